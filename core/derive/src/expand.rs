@@ -1,0 +1,99 @@
+//! Writes the impls: a stable name, and a hash of each field.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Data, DeriveInput, Error, Fields, LitStr, Result, parse_quote};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trait {
+    Component,
+    Message,
+    Resource,
+    StateHash,
+}
+
+pub fn expand(input: TokenStream, derived: Trait, library: &str) -> TokenStream {
+    syn::parse2(input)
+        .and_then(|input| implement(input, derived, library))
+        .unwrap_or_else(Error::into_compile_error)
+}
+
+fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<TokenStream> {
+    let library = format_ident!("{library}");
+    let name = stable_name(&input)?.filter(|_| derived != Trait::StateHash).map(|name| {
+        quote!(fn name() -> ::std::borrow::Cow<'static, str> { ::std::borrow::Cow::Borrowed(#name) })
+    });
+    let arms = hash_arms(&input)?;
+
+    if derived != Trait::StateHash {
+        input.generics.make_where_clause().predicates.push(parse_quote! {
+            Self: ::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync + 'static
+        });
+    }
+    let (parameters, arguments, bounds) = input.generics.split_for_impl();
+    let (ty, derived) = (&input.ident, format_ident!("{derived:?}"));
+    Ok(quote! {
+        #[automatically_derived]
+        impl #parameters ::#library::#derived for #ty #arguments #bounds {
+            #name
+
+            #[allow(unused_variables, unused_imports)]
+            fn hash_state(&self, __hasher: &mut ::#library::StateHasher) {
+                use ::#library::__probe::{Probe, ViaHash as _, ViaNothing as _, ViaStateHash as _};
+                match *self { #(#arms)* }
+            }
+        }
+    })
+}
+
+/// `None` leaves the trait's default, which spells out generic arguments.
+fn stable_name(input: &DeriveInput) -> Result<Option<String>> {
+    let mut name = input.generics.params.is_empty().then(|| input.ident.to_string());
+    for attribute in input.attrs.iter().filter(|it| it.path().is_ident("nextthink")) {
+        attribute.parse_nested_meta(|option| {
+            if !option.path.is_ident("name") {
+                return Err(option.error("expected `name = \"...\"`"));
+            }
+            name = Some(option.value()?.parse::<LitStr>()?.value());
+            Ok(())
+        })?;
+    }
+    Ok(name)
+}
+
+fn hash_arms(input: &DeriveInput) -> Result<Vec<TokenStream>> {
+    match &input.data {
+        Data::Struct(data) => {
+            Ok(vec![hash_arm(quote!(Self), &data.fields, quote!(), is_packed(input))])
+        }
+        Data::Enum(data) => Ok((0u32..)
+            .zip(&data.variants)
+            .map(|(index, variant)| {
+                let name = &variant.ident;
+                let tag = quote!(__hasher.add(&#index););
+                hash_arm(quote!(Self::#name), &variant.fields, tag, false)
+            })
+            .collect()),
+        Data::Union(_) => Err(Error::new_spanned(&input.ident, "a union cannot be hashed")),
+    }
+}
+
+fn hash_arm(path: TokenStream, fields: &Fields, tag: TokenStream, packed: bool) -> TokenStream {
+    let members = fields.members();
+    let names: Vec<_> = (0..fields.len()).map(|index| format_ident!("__field{index}")).collect();
+    // Fields of a packed struct cannot be borrowed, only copied.
+    let (binding, borrow) = if packed { (quote!(), quote!(&)) } else { (quote!(ref), quote!()) };
+    quote! {
+        #path { #(#members: #binding #names),* } => {
+            #tag
+            #((&&&Probe(#borrow #names)).hash_field(__hasher);)*
+        }
+    }
+}
+
+fn is_packed(input: &DeriveInput) -> bool {
+    let reprs = input.attrs.iter().filter(|it| it.path().is_ident("repr"));
+    reprs
+        .filter_map(|it| it.meta.require_list().ok())
+        .any(|list| list.tokens.clone().into_iter().any(|token| token.to_string() == "packed"))
+}

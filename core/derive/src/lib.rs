@@ -1,0 +1,38 @@
+//! Derive macros for nextthink. Use them through `nextthink` or `nextthink-core`.
+
+mod expand;
+
+use expand::{Trait, expand};
+use proc_macro::TokenStream;
+
+/// Declares each derive twice, since its output must name the crate that the user depends on.
+macro_rules! derives {
+    ($($(#[$doc:meta])* $trait:ident, $core_trait:ident: $function:ident, $core_function:ident;)*) => {$(
+        $(#[$doc])*
+        #[proc_macro_derive($trait, attributes(nextthink))]
+        pub fn $function(input: TokenStream) -> TokenStream {
+            expand(input.into(), Trait::$trait, "nextthink").into()
+        }
+
+        $(#[$doc])*
+        #[proc_macro_derive($core_trait, attributes(nextthink))]
+        pub fn $core_function(input: TokenStream) -> TokenStream {
+            expand(input.into(), Trait::$trait, "nextthink_core").into()
+        }
+    )*};
+}
+
+derives! {
+    /// Makes a type a component. `#[nextthink(name = "...")]` sets its stable name.
+    Component, CoreComponent: component, core_component;
+    /// Makes a type a resource. `#[nextthink(name = "...")]` sets its stable name.
+    Resource, CoreResource: resource, core_resource;
+    /// Lets a type that is a field of a component, message or resource be hashed.
+    StateHash, CoreStateHash: state_hash, core_state_hash;
+}
+
+/// Makes a type a message, input or event. `#[nextthink(name = "...")]` sets its stable name.
+#[proc_macro_derive(Message, attributes(nextthink))]
+pub fn message(input: TokenStream) -> TokenStream {
+    expand(input.into(), Trait::Message, "nextthink").into()
+}

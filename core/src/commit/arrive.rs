@@ -1,0 +1,83 @@
+//! Puts new rows into a chunk's holes, then appends the rest or closes the holes that are left.
+
+use super::depart::Departures;
+use super::plan::Arrival;
+use crate::entity::Entity;
+use crate::shelf::clear_for_reuse;
+use crate::storage::buffer::Buffer;
+use crate::storage::row::{Place, Row, Rows};
+use crate::storage::workshop::ChunkMut;
+
+/// The slot table is updated by at most this many jobs.
+pub const SLOT_SHARDS: usize = 16;
+
+#[derive(Default)]
+pub struct Arrivals {
+    pub dealt: Vec<Arrival>,
+    pub slot_updates: [Vec<(Entity, Place)>; SLOT_SHARDS],
+    /// The rows that end up with another entity.
+    changed: Vec<Row>,
+    /// A hole, and the row from the end that fills it.
+    swaps: Vec<[Row; 2]>,
+}
+
+impl Arrivals {
+    /// A slot's shard is its number shifted right by `shard_shift`.
+    pub fn settle(
+        &mut self,
+        mut chunk: ChunkMut<'_>,
+        departures: Option<&Departures>,
+        sources: &[&Buffer],
+        shard_shift: u32,
+    ) {
+        self.slot_updates.iter_mut().for_each(clear_for_reuse);
+        let (holes, despawned) =
+            departures.map_or((&[][..], &[][..]), |it| (&it.holes, &it.despawned));
+        let arriving: usize = self.dealt.iter().map(|arrival| arrival.rows.len()).sum();
+        if holes.is_empty() && arriving == 0 {
+            return;
+        }
+        let (old_len, id) = (chunk.len(), chunk.id());
+        let new_len = old_len + arriving - holes.len();
+        let (staying, past_end) =
+            holes.split_at(holes.partition_point(|&row| usize::from(row) < new_len));
+
+        self.changed.clear();
+        self.changed.extend_from_slice(staying);
+        self.changed.extend(old_len as Row..new_len as Row);
+        self.swaps.clear();
+        let mut past_end = past_end.iter().peekable();
+        let survivors =
+            (new_len as Row..old_len as Row).filter(|row| past_end.next_if_eq(&row).is_none());
+        let unfilled = staying.iter().skip(arriving);
+        self.swaps.extend(unfilled.zip(survivors).map(|(&hole, survivor)| [hole, survivor]));
+
+        for (column, buffer) in chunk.write_buffers(Rows::Only(&self.changed)).enumerate() {
+            let mut holes = holes;
+            for Arrival { first_source, rows } in &self.dealt {
+                let source = sources[first_source + column];
+                let filled;
+                (filled, holes) = holes.split_at(rows.len().min(holes.len()));
+                if !filled.is_empty() {
+                    buffer.scatter_from(source, rows.start, filled);
+                }
+                if filled.len() < rows.len() {
+                    buffer.extend_from(source, rows.start + filled.len()..rows.end);
+                }
+            }
+            buffer.swap_rows(&self.swaps);
+            buffer.truncate(new_len);
+        }
+        self.dealt.clear();
+
+        let mut update = |entity: Entity, place| {
+            let shard = u64::from(entity.slot()) >> shard_shift;
+            self.slot_updates[shard as usize].push((entity, place));
+        };
+        despawned.iter().for_each(|&entity| update(entity, Place::NOWHERE));
+        let entities = chunk.entities();
+        for row in self.changed.iter().map(|&row| usize::from(row)) {
+            update(entities[row], Place::new(id, row));
+        }
+    }
+}

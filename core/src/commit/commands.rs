@@ -1,0 +1,129 @@
+//! The structural changes that one job asks for.
+
+use std::any::TypeId;
+
+use crate::bundle::{Bundle, Sink};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::shelf::{Shelf, clear_for_reuse};
+use crate::storage::buffer::Buffer;
+use crate::storage::descriptor::Descriptor;
+use crate::storage::row::{ChunkId, RowSet};
+use crate::storage::workshop::ChunkMut;
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Despawn,
+    /// Which of `values`, and the row in it.
+    Insert {
+        buffer: u32,
+        row: u32,
+    },
+    Remove(fn() -> TypeId),
+}
+
+/// The commands of one job, which works on the entities of one chunk: its home.
+#[derive(Default)]
+pub struct Commands {
+    pub(super) home: ChunkId,
+    doomed: RowSet,
+    /// Calls of `despawn_row`, repeats included.
+    pub(super) row_despawns: usize,
+    pub(super) actions: Vec<(Entity, Action)>,
+    pub(super) values: Shelf<TypeId, Buffer>,
+    /// For each bundle type: the handles, then a column for each component in the bundle's order.
+    pub(super) spawns: Shelf<TypeId, Vec<Buffer>>,
+    /// One past the highest slot spawned.
+    pub(super) slot_count: usize,
+    pub(super) teleported: Vec<Entity>,
+}
+
+impl Commands {
+    /// Forgets all commands, ready for a job on the chunk `home`.
+    pub fn reset(&mut self, home: ChunkId) {
+        (self.home, self.row_despawns, self.slot_count) = (home, 0, 0);
+        self.doomed.clear();
+        clear_for_reuse(&mut self.actions);
+        clear_for_reuse(&mut self.teleported);
+        self.values.clear(Buffer::clear_for_reuse);
+        self.spawns.clear(|columns| columns.iter_mut().for_each(Buffer::clear_for_reuse));
+    }
+
+    /// Spawns an entity under a handle that has been reserved for it.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        struct Stage<'a>(&'a mut [Buffer]);
+        impl Sink for Stage<'_> {
+            #[inline(always)]
+            fn take<T: Component>(&mut self, value: T) {
+                self.0.split_off_first_mut().expect("a column for each component").push(value);
+            }
+        }
+        let make = || Descriptor::of_bundle::<B>().into_iter().map(Buffer::new).collect();
+        let (_, columns) = self.spawns.entry(&TypeId::of::<B>(), make);
+        columns[0].push(entity);
+        bundle.unpack(&mut Stage(&mut columns[1..]));
+        self.slot_count = self.slot_count.max(entity.slot() as usize + 1);
+    }
+
+    /// Despawns the entity in a row of the home chunk.
+    #[inline]
+    pub fn despawn_row(&mut self, row: usize) {
+        self.doomed.insert(row);
+        self.row_despawns += 1;
+    }
+
+    /// The rows that `despawn_row` has named, and any that the caller adds.
+    #[inline]
+    pub fn doomed(&mut self) -> &mut RowSet {
+        &mut self.doomed
+    }
+
+    /// Ends the job, handing its despawned rows to the home chunk.
+    #[inline]
+    pub fn finish(&self, home: &mut ChunkMut<'_>) {
+        if self.row_despawns > 0 {
+            home.doomed().merge(&self.doomed);
+        }
+    }
+
+    /// Despawns any entity.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.actions.push((entity, Action::Despawn));
+    }
+
+    /// Gives an entity components, replacing any that it has.
+    #[inline]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        struct Stage<'a>(&'a mut Commands, Entity);
+        impl Sink for Stage<'_> {
+            #[inline]
+            fn take<T: Component>(&mut self, value: T) {
+                let make = || Buffer::new(Descriptor::of::<T>());
+                let (buffer, values) = self.0.values.entry(&TypeId::of::<T>(), make);
+                let action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
+                values.push(value);
+                self.0.actions.push((self.1, action));
+            }
+        }
+        bundle.unpack(&mut Stage(self, entity));
+    }
+
+    /// Takes a component from an entity, if it has one.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        self.actions.push((entity, Action::Remove(TypeId::of::<T>)));
+    }
+
+    /// Says that an entity has jumped.
+    pub fn mark_teleported(&mut self, entity: Entity) {
+        self.teleported.push(entity);
+    }
+}
+
+impl std::fmt::Debug for Commands {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Commands").field("home", &self.home).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,26 @@
+//! The trait of values that entities are made of.
+
+use std::borrow::Cow;
+
+use crate::hash::StateHasher;
+use crate::name::short_name;
+
+/// A value that an entity can have. Use `#[derive(Component, Clone)]`.
+///
+/// Snapshots hold clones, so a clone must not share anything mutable with its original. When and
+/// how often a component is cloned and dropped is not part of the simulation.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component, Clone)]` to it"
+)]
+pub trait Component: Clone + Send + Sync + 'static {
+    /// The stable name, unique among a world's components.
+    fn name() -> Cow<'static, str> {
+        short_name::<Self>()
+    }
+
+    /// Adds the value to a state hash. By default the hash fails, naming the type.
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        hasher.refuse::<Self>();
+    }
+}

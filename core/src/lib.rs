@@ -1,0 +1,92 @@
+//! The data half of nextthink: entities, copy-on-write storage, snapshots and the interpolation log.
+//!
+//! Games use the `nextthink` crate, which re-exports what they need from here and adds the tick.
+//!
+//! ```
+//! use nextthink_core::{Component, World};
+//!
+//! #[derive(Component, Clone, Debug, PartialEq)]
+//! struct Health(i32);
+//!
+//! let mut world = World::new();
+//! let soldier = world.spawn(Health(100));
+//! let before = world.freeze();
+//! world.despawn(soldier);
+//! assert_eq!(world.get::<Health>(soldier), None);
+//! assert_eq!(before.get::<Health>(soldier), Some(&Health(100)));
+//! ```
+
+extern crate self as nextthink_core;
+
+mod bundle;
+mod commit;
+mod component;
+mod entity;
+mod hash;
+mod log;
+mod lookup;
+mod name;
+mod pick;
+mod publish;
+mod query;
+mod record;
+mod resource;
+mod shelf;
+mod snapshot;
+mod state;
+mod storage;
+mod store;
+mod sync;
+mod tick;
+mod type_map;
+mod world;
+
+pub use bundle::Bundle;
+pub use component::Component;
+pub use entity::Entity;
+#[doc(hidden)]
+pub use hash::probe as __probe;
+pub use hash::{HashError, StateHash, StateHasher};
+pub use log::{Blend, InterpolateError, Log};
+pub use lookup::Lookup;
+pub use nextthink_derive::{
+    CoreComponent as Component, CoreResource as Resource, CoreStateHash as StateHash,
+};
+pub use publish::Reader;
+pub use query::{AliasError, Columns, Query, QueryIter, ReadOnly, SliceQuery, With, Without};
+pub use record::CommitRecord;
+pub use resource::Resource;
+pub use snapshot::Snapshot;
+pub use state::WorldState;
+pub use storage::descriptor::{Descriptor, Hooks};
+pub use storage::registry::{ComponentId, NameClash};
+pub use tick::{Tick, Timeline};
+pub use world::{Gone, World};
+
+/// The traits without their derives, for crates that bring derives of their own.
+#[doc(hidden)]
+pub mod traits {
+    pub use crate::component::Component;
+    pub use crate::hash::StateHash;
+    pub use crate::resource::Resource;
+}
+
+/// The parts that a tick is built from. Games have no use for them.
+pub mod engine {
+    pub use crate::commit::{Commands, CommitPass, Spread};
+    pub use crate::log::{LogLayout, Shard};
+    pub use crate::lookup::Frozen;
+    pub use crate::name::{short_name, without_modules};
+    pub use crate::pick::pick_mut;
+    pub use crate::publish::Publisher;
+    pub use crate::query::Access;
+    pub use crate::shelf::{Shelf, clear_for_reuse};
+    pub use crate::storage::chunk::Chunk;
+    pub use crate::storage::free::FreeSlots;
+    pub use crate::storage::journal::Mark;
+    pub use crate::storage::recycle::Spares;
+    pub use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, ones};
+    pub use crate::storage::workshop::ChunkMut;
+    pub use crate::sync::{Arc, Counted};
+    pub use crate::type_map::TypeMap;
+}

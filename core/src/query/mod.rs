@@ -1,0 +1,11 @@
+//! Queries: which components to borrow from each entity.
+
+mod access;
+mod columns;
+mod iter;
+mod terms;
+
+pub use access::{Access, AliasError};
+pub use columns::Columns;
+pub use iter::QueryIter;
+pub use terms::{Query, ReadOnly, SliceQuery, With, Without};

@@ -1,0 +1,304 @@
+//! A vector whose element type is given by a descriptor.
+//!
+//! Invariant: `data` is aligned for the type and has room for `capacity` values, of which the first
+//! `len` are initialised. A panic in a component's code may leak values, but never breaks that.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+use std::slice;
+
+use super::descriptor::Descriptor;
+use super::recycle::Recycle;
+use super::row::{Row, Rows};
+use crate::hash::StateHasher;
+use crate::shelf::capacity_to_keep;
+use crate::sync::AccessCell;
+
+/// Columns start on a cache line, so that vector loads never straddle two.
+const MIN_ALIGN: usize = 64;
+
+/// Stands for every type that Rust does not know.
+enum Foreign {}
+
+pub struct Buffer {
+    data: NonNull<u8>,
+    len: usize,
+    capacity: usize,
+    type_id: TypeId,
+    descriptor: Descriptor,
+    access: AccessCell,
+}
+
+// SAFETY: a buffer owns its values, and every way to make a descriptor requires them to be `Send`.
+unsafe impl Send for Buffer {}
+// SAFETY: likewise they are `Sync`, and `&Buffer` only reads them.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    pub fn new(descriptor: Descriptor) -> Self {
+        let type_id = descriptor.type_id().unwrap_or(TypeId::of::<Foreign>());
+        let data = allocation(&descriptor, 0).dangling_ptr();
+        Self { data, len: 0, capacity: 0, type_id, descriptor, access: AccessCell::default() }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        self.capacity * self.descriptor.layout().size()
+    }
+
+    #[inline]
+    pub fn holds<T: 'static>(&self) -> bool {
+        self.type_id == TypeId::of::<T>()
+    }
+
+    #[inline]
+    pub fn as_slice<T: 'static>(&self) -> &[T] {
+        assert!(self.holds::<T>());
+        self.access.read();
+        // SAFETY: the type is right, and the invariant covers `len` values.
+        unsafe { slice::from_raw_parts(self.data.as_ptr().cast(), self.len) }
+    }
+
+    #[inline]
+    pub fn as_mut_slice<T: 'static>(&mut self) -> &mut [T] {
+        assert!(self.holds::<T>());
+        self.access.write();
+        // SAFETY: as in `as_slice`, and `&mut self` is exclusive.
+        unsafe { slice::from_raw_parts_mut(self.data.as_ptr().cast(), self.len) }
+    }
+
+    #[inline]
+    pub fn push<T: 'static>(&mut self, value: T) {
+        assert!(self.holds::<T>());
+        self.reserve(1);
+        // SAFETY: the type is right, and `reserve` made room at `len`.
+        unsafe { self.data.cast::<T>().add(self.len).write(value) };
+        self.len += 1;
+    }
+
+    /// The address of a value, valid until the buffer next changes.
+    pub fn value(&self, row: usize) -> NonNull<u8> {
+        assert!(row < self.len);
+        self.access.read();
+        self.at(row)
+    }
+
+    /// The bytes of a value, if the component is plain bytes.
+    pub fn bytes(&self, row: usize) -> Option<&[u8]> {
+        let size = self.descriptor.is_bytes().then(|| self.descriptor.layout().size())?;
+        // SAFETY: `value` checks the row, and all bytes of such a component are initialised.
+        Some(unsafe { slice::from_raw_parts(self.value(row).as_ptr(), size) })
+    }
+
+    /// Appends a value of a plain-bytes component.
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        let (name, size) = (self.descriptor.name(), self.descriptor.layout().size());
+        assert!(self.descriptor.is_bytes(), "`{name}` is not a component of plain bytes");
+        assert!(bytes.len() == size, "`{name}` has {size} bytes, not {}", bytes.len());
+        // SAFETY: any `size` bytes are a value of such a component, and they own nothing.
+        unsafe { self.push_raw(bytes.as_ptr()) };
+    }
+
+    /// Moves a value in.
+    ///
+    /// # Safety
+    ///
+    /// `value` points to a valid value, aligned or not, which the caller must then forget.
+    pub unsafe fn push_raw(&mut self, value: *const u8) {
+        self.reserve(1);
+        let size = self.descriptor.layout().size();
+        // SAFETY: the caller vouches for the source, and `reserve` made room at `len`.
+        unsafe { ptr::copy_nonoverlapping(value, self.at(self.len).as_ptr(), size) };
+        self.len += 1;
+    }
+
+    /// Appends clones of `rows` of `source`.
+    pub fn extend_from(&mut self, source: &Self, rows: Range<usize>) {
+        self.prepare_to_copy(source, rows.end);
+        let (from, count) = (source.at(rows.start.min(rows.end)), rows.len());
+        self.reserve(count);
+        let to = self.at(self.len);
+        // SAFETY: types and source rows are checked, there is room, and the buffers are distinct.
+        unsafe { self.descriptor.column().clone_to(from.as_ptr(), to.as_ptr(), count) };
+        self.len += count;
+    }
+
+    /// Appends clones of scattered `rows` of `source`.
+    pub fn gather_from(&mut self, source: &Self, rows: &[Row]) {
+        self.prepare_to_copy(source, end_of(rows));
+        self.reserve(rows.len());
+        let to = self.at(self.len);
+        // SAFETY: as in `extend_from`.
+        unsafe { self.descriptor.column().gather(source.data.as_ptr(), to.as_ptr(), rows) };
+        self.len += rows.len();
+    }
+
+    /// Overwrites `rows` with clones of the values of `source`, starting at `first`.
+    pub fn scatter_from(&mut self, source: &Self, first: usize, rows: &[Row]) {
+        self.prepare_to_copy(source, first.saturating_add(rows.len()));
+        assert!(end_of(rows) <= self.len);
+        let from = source.at(first);
+        // SAFETY: types and both sets of rows are checked, and the buffers are distinct.
+        unsafe { self.descriptor.column().scatter(from.as_ptr(), self.data.as_ptr(), rows) };
+    }
+
+    /// Swaps the rows of each pair, which has the lower one first.
+    pub fn swap_rows(&mut self, pairs: &[[Row; 2]]) {
+        assert!(pairs.iter().all(|&[low, high]| low < high && usize::from(high) < self.len));
+        self.access.write();
+        // SAFETY: the rows are checked to be initialised and to differ.
+        unsafe { self.descriptor.column().swap_rows(self.data.as_ptr(), pairs) };
+    }
+
+    /// Moves the value at `row` to the end of `target`, and the last value into its place.
+    #[inline]
+    pub fn move_row_to(&mut self, row: usize, target: &mut Self) {
+        target.prepare_to_copy(self, row.saturating_add(1));
+        self.access.write();
+        target.reserve(1);
+        self.len -= 1;
+        let to = target.at(target.len).as_ptr();
+        // SAFETY: types and row are checked, the target has room, and both lengths follow the move.
+        unsafe { self.descriptor.column().move_out(self.data.as_ptr(), row, self.len, to) };
+        target.len += 1;
+    }
+
+    /// Takes the last value out.
+    pub fn pop<T: 'static>(&mut self) -> T {
+        let last: *const T = self.as_mut_slice::<T>().last().expect("the buffer has a value");
+        self.len -= 1;
+        // SAFETY: the value is initialised, and no longer counted in `len`.
+        unsafe { last.read() }
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        if len < self.len {
+            self.access.write();
+            let count = std::mem::replace(&mut self.len, len) - len;
+            // SAFETY: these values are initialised, and no longer counted in `len`.
+            unsafe { self.descriptor.column().drop(self.at(len).as_ptr(), count) };
+        }
+    }
+
+    /// Empties a staging buffer, keeping about as much capacity as it has needed lately.
+    pub fn clear_for_reuse(&mut self) {
+        let capacity = capacity_to_keep(self.len, self.capacity);
+        self.truncate(0);
+        if capacity < self.capacity {
+            self.reallocate(capacity);
+        }
+    }
+
+    pub fn hash_values(&self, hasher: &mut StateHasher) {
+        self.access.read();
+        // SAFETY: the invariant covers `len` values.
+        unsafe { self.descriptor.column().hash(self.data.as_ptr(), self.len, hasher) };
+    }
+
+    /// Checks that `source` has this type and at least `source_len` values.
+    #[inline]
+    fn prepare_to_copy(&mut self, source: &Self, source_len: usize) {
+        assert!(self.descriptor.is_same_type(&source.descriptor) && source_len <= source.len);
+        source.access.read();
+        self.access.write();
+    }
+
+    #[inline]
+    fn at(&self, row: usize) -> NonNull<u8> {
+        assert!(row <= self.capacity);
+        // SAFETY: the offset is within the allocation, or just past its end.
+        unsafe { self.data.add(row * self.descriptor.layout().size()) }
+    }
+
+    #[inline]
+    fn reserve(&mut self, extra: usize) {
+        self.access.write();
+        if extra > self.capacity - self.len {
+            self.reallocate(self.len.strict_add(extra).next_power_of_two().max(4));
+        }
+    }
+
+    #[cold]
+    fn reallocate(&mut self, capacity: usize) {
+        assert!(capacity >= self.len);
+        let [old, new] = [self.capacity, capacity].map(|it| allocation(&self.descriptor, it));
+        let data = match new.size() {
+            0 => new.dangling_ptr(),
+            // SAFETY: the size is not zero.
+            _ => NonNull::new(unsafe { alloc::alloc(new) })
+                .unwrap_or_else(|| alloc::handle_alloc_error(new)),
+        };
+        // SAFETY: both allocations hold `len` values. The old one, if any, was made with `old`.
+        unsafe {
+            data.copy_from_nonoverlapping(self.data, self.len * self.descriptor.layout().size());
+            if old.size() > 0 {
+                alloc::dealloc(self.data.as_ptr(), old);
+            }
+        }
+        (self.data, self.capacity) = (data, capacity);
+    }
+}
+
+impl Recycle for Buffer {
+    fn blank(&self) -> Self {
+        Self::new(self.descriptor.clone())
+    }
+
+    fn catch_up(&mut self, current: &Self, stale: Rows<'_>) {
+        self.truncate(current.len);
+        self.prepare_to_copy(current, self.len);
+        let (column, from, to) =
+            (self.descriptor.column(), current.data.as_ptr(), self.data.as_ptr());
+        // SAFETY: the types are checked, the buffers are distinct, and both hold `self.len` values.
+        unsafe {
+            match stale {
+                Rows::Only(rows) if rows.len() < self.len / 4 => {
+                    column.assign_same_rows(from, to, rows, self.len);
+                }
+                _ => column.assign(from, to, self.len),
+            }
+        }
+        if self.len < current.len {
+            self.extend_from(current, self.len..current.len);
+        }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        struct Free<'a>(&'a mut Buffer);
+        impl Drop for Free<'_> {
+            fn drop(&mut self) {
+                self.0.reallocate(0);
+            }
+        }
+        // The guard frees the memory even if a value's `drop` panics.
+        Free(self).0.truncate(0);
+    }
+}
+
+fn allocation(descriptor: &Descriptor, capacity: usize) -> Layout {
+    let value = descriptor.layout();
+    let size = value.size().checked_mul(capacity);
+    size.and_then(|size| Layout::from_size_align(size, value.align().max(MIN_ALIGN)).ok())
+        .unwrap_or_else(|| panic!("{capacity} of `{}` do not fit in memory", descriptor.name()))
+}
+
+/// One past the highest of `rows`.
+fn end_of(rows: &[Row]) -> usize {
+    rows.iter().copied().max().map_or(0, |row| usize::from(row) + 1)
+}

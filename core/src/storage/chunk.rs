@@ -1,0 +1,87 @@
+//! Up to `CHUNK_ROWS` entities of one archetype.
+
+use std::sync::Arc;
+
+use super::archetype::Archetype;
+use super::buffer::Buffer;
+use super::recycle::Recycle;
+use super::registry::Registry;
+use super::row::Rows;
+use crate::entity::Entity;
+use crate::hash::{StateHash, StateHasher};
+use crate::sync::Counted;
+
+/// One version of a chunk. Columns that were not written are shared with the version before.
+pub struct Chunk {
+    pub(crate) archetype: Arc<Archetype>,
+    pub(crate) columns: Vec<Counted<Buffer>>,
+}
+
+impl Chunk {
+    pub(crate) fn new(archetype: Arc<Archetype>, registry: &Registry) -> Self {
+        let buffer = |&id| Counted::new(Buffer::new(registry.descriptor(id).clone()));
+        Self { columns: archetype.components().iter().map(buffer).collect(), archetype }
+    }
+
+    /// The entity in each row.
+    #[inline]
+    pub fn entities(&self) -> &[Entity] {
+        self.columns[0].as_slice()
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// The value of `T` in each row. Equal addresses in two live versions mean equal values.
+    #[inline]
+    pub fn column<T: 'static>(&self) -> Option<&[T]> {
+        Some(self.buffer::<T>()?.as_slice())
+    }
+
+    /// Whether the entities have a `T`.
+    #[inline]
+    pub fn has<T: 'static>(&self) -> bool {
+        self.archetype.column::<T>().is_some()
+    }
+
+    #[inline]
+    pub(crate) fn buffer<T: 'static>(&self) -> Option<&Counted<Buffer>> {
+        Some(&self.columns[self.archetype.column::<T>()?])
+    }
+}
+
+impl Recycle for Chunk {
+    fn blank(&self) -> Self {
+        Self { archetype: self.archetype.clone(), columns: self.columns.clone() }
+    }
+
+    /// Lets go of the old columns, which is what frees them for reuse.
+    fn catch_up(&mut self, current: &Self, _: Rows<'_>) {
+        for (column, current) in self.columns.iter_mut().zip(&current.columns) {
+            if !Counted::ptr_eq(column, current) {
+                *column = current.clone();
+            }
+        }
+    }
+}
+
+impl StateHash for Chunk {
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        let mut columns: Vec<&Buffer> = self.columns.iter().map(|column| &**column).collect();
+        columns.sort_by_key(|column| column.descriptor().name());
+        hasher.add(&(self.len(), columns.len()));
+        for column in columns {
+            hasher.add(column.descriptor().name());
+            column.hash_values(hasher);
+        }
+    }
+}
+
+impl std::fmt::Debug for Chunk {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names: Vec<_> = self.columns[1..].iter().map(|it| it.descriptor().name()).collect();
+        write!(f, "{} x {names:?}", self.len())
+    }
+}

@@ -1,0 +1,150 @@
+//! What storage knows about a component's type.
+
+use std::alloc::Layout;
+use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+pub use super::element::Hooks;
+use super::element::{Column, Dynamic, Typed};
+use crate::bundle::{Bundle, TypeVisitor};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::hash::{StateHash, StateHasher};
+
+/// A component type as storage sees it. Make one to define a component at run time, and pass it to
+/// [`World::register`](crate::World::register).
+#[derive(Clone)]
+pub struct Descriptor(Arc<Inner>);
+
+struct Inner {
+    name: Cow<'static, str>,
+    layout: Layout,
+    kind: Kind,
+    column: Box<dyn Column>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Rust(TypeId, &'static str),
+    Bytes,
+    Hooked,
+}
+
+impl Descriptor {
+    /// The descriptor of a Rust component.
+    pub fn of<T: Component>() -> Self {
+        Self::typed(T::name(), T::hash_state)
+    }
+
+    /// A component of plain bytes. Its size is that of `layout`, padded to the alignment.
+    pub fn bytes(name: impl Into<String>, layout: Layout) -> Self {
+        Self::dynamic(name.into(), layout, None)
+    }
+
+    /// A component that owns something, and so needs functions to clone and drop it.
+    ///
+    /// # Safety
+    ///
+    /// The hooks must do what [`Hooks`] says for any value of this component, on any thread. Values
+    /// must be safe to move bytewise, and to send and share between threads.
+    #[allow(unsafe_code)]
+    pub unsafe fn with_hooks(name: impl Into<String>, layout: Layout, hooks: Hooks) -> Self {
+        Self::dynamic(name.into(), layout, Some(hooks))
+    }
+
+    /// The stable name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The size and alignment of one value.
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        self.0.layout
+    }
+
+    /// The descriptor of the column of handles that every chunk has.
+    pub(crate) fn of_entities() -> Self {
+        Self::typed("nextthink::Entity".into(), Entity::hash_state)
+    }
+
+    /// The handles' descriptor, then those of the bundle's components in its own order.
+    ///
+    /// Panics if the bundle has a component twice.
+    pub(crate) fn of_bundle<B: Bundle>() -> Vec<Self> {
+        struct Collect(Vec<Descriptor>);
+        impl TypeVisitor for Collect {
+            fn visit<T: Component>(&mut self) {
+                let is_repeat = self.0.iter().any(|it| it.type_id() == Some(TypeId::of::<T>()));
+                assert!(!is_repeat, "a bundle has the component `{}` twice", T::name());
+                self.0.push(Descriptor::of::<T>());
+            }
+        }
+        let mut collect = Collect(vec![Self::of_entities()]);
+        B::types(&mut collect);
+        collect.0
+    }
+
+    fn typed<T: Clone + Send + Sync + 'static>(
+        name: Cow<'static, str>,
+        hash: fn(&T, &mut StateHasher),
+    ) -> Self {
+        let kind = Kind::Rust(TypeId::of::<T>(), type_name::<T>());
+        Self(Arc::new(Inner {
+            name,
+            layout: Layout::new::<T>(),
+            kind,
+            column: Box::new(Typed(hash)),
+        }))
+    }
+
+    fn dynamic(name: String, layout: Layout, hooks: Option<Hooks>) -> Self {
+        let layout = layout.pad_to_align();
+        let kind = if hooks.is_some() { Kind::Hooked } else { Kind::Bytes };
+        let column = Box::new(Dynamic { size: layout.size(), hooks });
+        Self(Arc::new(Inner { name: name.into(), layout, kind, column }))
+    }
+
+    #[inline]
+    pub(crate) fn type_id(&self) -> Option<TypeId> {
+        match self.0.kind {
+            Kind::Rust(id, _) => Some(id),
+            Kind::Bytes | Kind::Hooked => None,
+        }
+    }
+
+    /// Where the type comes from, for error messages.
+    pub(crate) fn origin(&self) -> &'static str {
+        match self.0.kind {
+            Kind::Rust(_, path) => path,
+            Kind::Bytes | Kind::Hooked => "a component defined at run time",
+        }
+    }
+
+    pub(crate) fn is_bytes(&self) -> bool {
+        self.0.kind == Kind::Bytes
+    }
+
+    /// Whether values of one are valid as values of the other.
+    #[inline]
+    pub(crate) fn is_same_type(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || match (self.0.kind, other.0.kind) {
+                (Kind::Rust(a, _), Kind::Rust(b, _)) => a == b,
+                (Kind::Bytes, Kind::Bytes) => self.layout() == other.layout(),
+                _ => false,
+            }
+    }
+
+    #[inline]
+    pub(super) fn column(&self) -> &dyn Column {
+        &*self.0.column
+    }
+}
+
+impl std::fmt::Debug for Descriptor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Descriptor").field(&self.name()).field(&self.layout()).finish()
+    }
+}

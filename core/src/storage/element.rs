@@ -1,0 +1,188 @@
+//! Loops over values whose type is known only to their descriptor.
+//!
+//! Each loop is written once over [`Element`] and compiled for each Rust type, so that a column
+//! operation costs one virtual call, not one for each value.
+
+#![allow(unsafe_code)]
+
+use std::{ptr, slice};
+
+use super::row::Row;
+use crate::hash::StateHasher;
+
+/// Operations on runs of `count` values.
+///
+/// # Safety
+///
+/// For every method: pointers are aligned for the type and valid for `count` values, which are
+/// initialised unless the method says otherwise, and `from` does not overlap `to`.
+pub trait Element: Send + Sync + 'static {
+    fn size(&self) -> usize;
+    /// `to` is uninitialised, and stays so if this panics.
+    unsafe fn clone_to(&self, from: *const u8, to: *mut u8, count: usize);
+    unsafe fn assign(&self, from: *const u8, to: *mut u8, count: usize);
+    unsafe fn drop(&self, values: *mut u8, count: usize);
+    unsafe fn hash(&self, values: *const u8, count: usize, hasher: &mut StateHasher);
+}
+
+/// Operations on scattered rows.
+///
+/// # Safety
+///
+/// As for [`Element`], for each row that is named.
+pub trait Column: Element {
+    /// `to[row] = from[row]` for each of `rows` below `len`.
+    unsafe fn assign_same_rows(&self, from: *const u8, to: *mut u8, rows: &[Row], len: usize);
+    /// `to[rows[i]] = from[i]`.
+    unsafe fn scatter(&self, from: *const u8, to: *mut u8, rows: &[Row]);
+    /// `to[i] = from[rows[i]]`, where `to` is uninitialised. A panic leaks the clones so far.
+    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[Row]);
+    /// Swaps the rows of each pair, which differ.
+    unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]);
+    /// Moves `values[row]` to the uninitialised `to`, and `values[last]` into the gap.
+    unsafe fn move_out(&self, values: *mut u8, row: usize, last: usize, to: *mut u8);
+}
+
+impl<E: Element> Column for E {
+    unsafe fn assign_same_rows(&self, from: *const u8, to: *mut u8, rows: &[Row], len: usize) {
+        for row in rows.iter().map(|&row| usize::from(row)).filter(|&row| row < len) {
+            // SAFETY: the caller vouches for both columns up to `len`.
+            unsafe { self.assign(from.add(row * self.size()), to.add(row * self.size()), 1) };
+        }
+    }
+
+    unsafe fn scatter(&self, from: *const u8, to: *mut u8, rows: &[Row]) {
+        for (index, &row) in rows.iter().enumerate() {
+            let (source, target) = (index * self.size(), usize::from(row) * self.size());
+            // SAFETY: the caller vouches for `rows.len()` sources and for each row.
+            unsafe { self.assign(from.add(source), to.add(target), 1) };
+        }
+    }
+
+    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[Row]) {
+        for (index, &row) in rows.iter().enumerate() {
+            let (source, target) = (usize::from(row) * self.size(), index * self.size());
+            // SAFETY: the caller vouches for each row and for room for `rows.len()` values.
+            unsafe { self.clone_to(from.add(source), to.add(target), 1) };
+        }
+    }
+
+    unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]) {
+        for pair in pairs {
+            let [a, b] = pair.map(|row| usize::from(row) * self.size());
+            // SAFETY: the caller vouches for both rows, and that they differ.
+            unsafe { ptr::swap_nonoverlapping(values.add(a), values.add(b), self.size()) };
+        }
+    }
+
+    unsafe fn move_out(&self, values: *mut u8, row: usize, last: usize, to: *mut u8) {
+        let size = self.size();
+        // SAFETY: the caller vouches for both rows and for `to`; `copy` allows `row == last`.
+        unsafe {
+            ptr::copy_nonoverlapping(values.add(row * size), to, size);
+            ptr::copy(values.add(last * size), values.add(row * size), size);
+        }
+    }
+}
+
+/// The operations of a Rust type.
+pub struct Typed<T>(pub fn(&T, &mut StateHasher));
+
+impl<T: Clone + Send + Sync + 'static> Element for Typed<T> {
+    #[inline(always)]
+    fn size(&self) -> usize {
+        size_of::<T>()
+    }
+
+    #[inline(always)]
+    unsafe fn clone_to(&self, from: *const u8, to: *mut u8, count: usize) {
+        // SAFETY: the trait's contract, with `to` seen as `MaybeUninit<T>`.
+        let (from, to): (&[T], &mut [std::mem::MaybeUninit<T>]) = unsafe {
+            (slice::from_raw_parts(from.cast(), count), slice::from_raw_parts_mut(to.cast(), count))
+        };
+        to.write_clone_of_slice(from);
+    }
+
+    #[inline(always)]
+    unsafe fn assign(&self, from: *const u8, to: *mut u8, count: usize) {
+        // SAFETY: the trait's contract.
+        let (from, to): (&[T], &mut [T]) = unsafe {
+            (slice::from_raw_parts(from.cast(), count), slice::from_raw_parts_mut(to.cast(), count))
+        };
+        to.clone_from_slice(from);
+    }
+
+    unsafe fn drop(&self, values: *mut u8, count: usize) {
+        // SAFETY: the trait's contract.
+        unsafe { ptr::slice_from_raw_parts_mut(values.cast::<T>(), count).drop_in_place() };
+    }
+
+    unsafe fn hash(&self, values: *const u8, count: usize, hasher: &mut StateHasher) {
+        // SAFETY: the trait's contract.
+        let values = unsafe { slice::from_raw_parts(values.cast::<T>(), count) };
+        values.iter().for_each(|value| self.0(value, hasher));
+    }
+}
+
+/// How to clone, drop and hash a component that is defined at run time and owns something.
+#[derive(Clone, Copy, Debug)]
+pub struct Hooks {
+    /// Initialises the second argument as a clone of the first. It must not unwind.
+    pub clone: unsafe fn(*const u8, *mut u8),
+    /// Drops a value. It must not unwind.
+    pub drop: unsafe fn(*mut u8),
+    /// Adds a value to a state hash. Without it, hashing a world that has one is an error.
+    pub hash: Option<unsafe fn(*const u8, &mut StateHasher)>,
+}
+
+/// The operations of a type that is defined at run time: plain bytes, unless it has hooks.
+pub struct Dynamic {
+    pub size: usize,
+    pub hooks: Option<Hooks>,
+}
+
+impl Element for Dynamic {
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    unsafe fn clone_to(&self, from: *const u8, to: *mut u8, count: usize) {
+        // SAFETY: the trait's contract, and that of `Descriptor::with_hooks`.
+        unsafe {
+            match self.hooks {
+                None => ptr::copy_nonoverlapping(from, to, count * self.size),
+                Some(Hooks { clone, .. }) => {
+                    (0..count).for_each(|i| clone(from.add(i * self.size), to.add(i * self.size)));
+                }
+            }
+        }
+    }
+
+    unsafe fn assign(&self, from: *const u8, to: *mut u8, count: usize) {
+        // SAFETY: the trait's contract. Hooks do not unwind, so `to` is always initialised again.
+        unsafe {
+            self.drop(to, count);
+            self.clone_to(from, to, count);
+        }
+    }
+
+    unsafe fn drop(&self, values: *mut u8, count: usize) {
+        if let Some(Hooks { drop, .. }) = self.hooks {
+            // SAFETY: the trait's contract, and that of `Descriptor::with_hooks`.
+            (0..count).for_each(|index| unsafe { drop(values.add(index * self.size)) });
+        }
+    }
+
+    unsafe fn hash(&self, values: *const u8, count: usize, hasher: &mut StateHasher) {
+        // SAFETY: as for `drop`. Without hooks, every byte of a value is initialised.
+        unsafe {
+            match self.hooks.map(|hooks| hooks.hash) {
+                None => hasher.add_bytes(slice::from_raw_parts(values, count * self.size)),
+                Some(Some(hash)) => {
+                    (0..count).for_each(|i| hash(values.add(i * self.size), hasher))
+                }
+                Some(None) => hasher.refuse::<Hooks>(),
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The component types that a world has seen.
+
+use std::any::TypeId;
+
+use hashbrown::HashMap;
+
+use super::descriptor::Descriptor;
+use crate::type_map::TypeMap;
+
+/// A component type within one world. Ids depend on the order of first use; names do not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(u32);
+
+/// Two types have the same stable name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "`{first}` and `{second}` are both named `{name}`; \
+     give one another name with `#[nextthink(name = \"...\")]`"
+)]
+pub struct NameClash {
+    name: String,
+    first: &'static str,
+    second: &'static str,
+}
+
+impl NameClash {
+    #[doc(hidden)]
+    pub fn new(name: &str, first: &'static str, second: &'static str) -> Self {
+        Self { name: name.to_owned(), first, second }
+    }
+}
+
+#[derive(Clone)]
+pub struct Registry {
+    descriptors: Vec<Descriptor>,
+    by_type: TypeMap<ComponentId>,
+    by_name: HashMap<String, ComponentId>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry =
+            Self { descriptors: Vec::new(), by_type: TypeMap::default(), by_name: HashMap::new() };
+        // The lowest id, so that the handles are the first column of every archetype.
+        registry.add(Descriptor::of_entities());
+        registry
+    }
+}
+
+impl Registry {
+    /// The id of `descriptor`, if it has been added.
+    #[inline]
+    pub fn find(&self, descriptor: &Descriptor) -> Result<Option<ComponentId>, NameClash> {
+        if let Some(id) = descriptor.type_id().and_then(|it| self.id_of_type(it)) {
+            return Ok(Some(id));
+        }
+        let Some(id) = self.id_of_name(descriptor.name()) else { return Ok(None) };
+        let known = self.descriptor(id);
+        if !known.is_same_type(descriptor) {
+            return Err(NameClash::new(known.name(), known.origin(), descriptor.origin()));
+        }
+        Ok(Some(id))
+    }
+
+    pub fn add(&mut self, descriptor: Descriptor) -> ComponentId {
+        let id = ComponentId(self.descriptors.len() as u32);
+        self.by_type.extend(descriptor.type_id().map(|type_id| (type_id, id)));
+        self.by_name.insert(descriptor.name().to_owned(), id);
+        self.descriptors.push(descriptor);
+        id
+    }
+
+    #[inline]
+    pub fn id_of_type(&self, type_id: TypeId) -> Option<ComponentId> {
+        self.by_type.get(&type_id).copied()
+    }
+
+    pub fn id_of_name(&self, name: &str) -> Option<ComponentId> {
+        self.by_name.get(name).copied()
+    }
+
+    #[inline]
+    pub fn descriptor(&self, id: ComponentId) -> &Descriptor {
+        self.descriptors.get(id.0 as usize).expect("the component id comes from another world")
+    }
+}

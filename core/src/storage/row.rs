@@ -1,0 +1,187 @@
+//! Positions within storage.
+
+const ROW_BITS: u32 = 12;
+
+/// The most entities in a chunk, which is the unit of copying and of parallel work.
+pub const CHUNK_ROWS: usize = 1 << ROW_BITS;
+
+/// An index into the columns of a chunk.
+pub type Row = u16;
+
+/// A chunk's position in its world, which is also the order in which results are merged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChunkId(u32);
+
+impl ChunkId {
+    /// The last id is left out, so that [`Place::NOWHERE`] is in no chunk.
+    const LIMIT: usize = (1 << (32 - ROW_BITS)) - 1;
+
+    /// The id at `index`.
+    #[inline]
+    pub fn new(index: usize) -> Self {
+        assert!(index < Self::LIMIT, "a world holds at most {} chunks", Self::LIMIT);
+        Self(index as u32)
+    }
+
+    /// The position among the world's chunks.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where an entity is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place(u32);
+
+impl Place {
+    pub(crate) const NOWHERE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn new(chunk: ChunkId, row: usize) -> Self {
+        debug_assert!(row < CHUNK_ROWS);
+        Self(chunk.0 << ROW_BITS | row as u32)
+    }
+
+    /// The chunk.
+    #[inline]
+    pub fn chunk(self) -> ChunkId {
+        ChunkId(self.0 >> ROW_BITS)
+    }
+
+    /// The row in the chunk.
+    #[inline]
+    pub fn row(self) -> usize {
+        self.0 as usize % CHUNK_ROWS
+    }
+}
+
+/// The rows of a chunk that an operation concerns.
+#[derive(Clone, Copy, Debug)]
+pub enum Rows<'a> {
+    /// Every row.
+    All,
+    /// These rows.
+    Only(&'a [Row]),
+}
+
+impl Rows<'static> {
+    /// Consecutive rows.
+    #[inline]
+    pub fn run(rows: std::ops::Range<usize>) -> Self {
+        static EVERY_ROW: [Row; CHUNK_ROWS] = {
+            let (mut rows, mut row) = ([0; _], 0);
+            while row < CHUNK_ROWS {
+                rows[row] = row as Row;
+                row += 1;
+            }
+            rows
+        };
+        Self::Only(&EVERY_ROW[rows])
+    }
+}
+
+/// A set of rows of one chunk.
+#[derive(Clone, Debug)]
+pub struct RowSet {
+    /// Bit `i` is set if `words[i]` is not zero.
+    summary: u64,
+    words: [u64; CHUNK_ROWS / 64],
+}
+
+impl Default for RowSet {
+    fn default() -> Self {
+        Self { summary: 0, words: [0; _] }
+    }
+}
+
+impl RowSet {
+    pub(crate) fn full() -> Self {
+        Self { summary: u64::MAX >> (64 - CHUNK_ROWS / 64), words: [u64::MAX; _] }
+    }
+
+    /// Adds a row.
+    #[inline]
+    pub fn insert(&mut self, row: usize) {
+        let word = row % CHUNK_ROWS / 64;
+        self.words[word] |= 1 << (row % 64);
+        self.summary |= 1 << word;
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, row: usize, present: bool) {
+        let index = row % CHUNK_ROWS / 64;
+        let word = &mut self.words[index];
+        *word = *word & !(1 << (row % 64)) | u64::from(present) << (row % 64);
+        self.summary = self.summary & !(1 << index) | u64::from(*word != 0) << index;
+    }
+
+    /// Whether the set has `row`.
+    #[inline]
+    pub fn contains(&self, row: usize) -> bool {
+        self.words[row % CHUNK_ROWS / 64] >> (row % 64) & 1 == 1
+    }
+
+    /// Whether the set has no rows.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.summary == 0
+    }
+
+    /// Adds the rows of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        if !other.is_empty() {
+            self.summary |= other.summary;
+            self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
+        }
+    }
+
+    /// Removes every row.
+    #[inline]
+    pub fn clear(&mut self) {
+        if !self.is_empty() {
+            *self = Self::default();
+        }
+    }
+
+    /// Appends the rows to `list`, in ascending order.
+    pub fn list_into(&self, list: &mut Vec<Row>) {
+        for index in ones(self.summary) {
+            list.extend(ones(self.words[index]).map(|bit| (index * 64 + bit) as Row));
+        }
+    }
+
+    /// The lowest row that is at least `from`.
+    #[inline]
+    pub(crate) fn first_from(&self, from: usize) -> Option<usize> {
+        let index = from / 64;
+        let here = self.words.get(index)? >> (from % 64);
+        if here != 0 {
+            return Some(from + here.trailing_zeros() as usize);
+        }
+        let index = ones(self.summary & !1 << index).next()?;
+        Some(index * 64 + self.words[index].trailing_zeros() as usize)
+    }
+
+    /// The row that has `rank` rows before it.
+    pub(crate) fn nth(&self, mut rank: usize) -> Option<usize> {
+        for index in ones(self.summary) {
+            let mut bits = ones(self.words[index]);
+            if rank < bits.len() {
+                return bits.nth(rank).map(|bit| index * 64 + bit);
+            }
+            rank -= bits.len();
+        }
+        None
+    }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline]
+pub fn ones(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let position = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        position
+    })
+}

@@ -1,0 +1,212 @@
+//! The table from slot to epoch and place.
+//!
+//! ```text
+//!            epoch                   place      in `free`
+//! occupied   the owner's             its row    no
+//! free       the next owner's        NOWHERE    yes
+//! retired    0, which no handle has  NOWHERE    no
+//! ```
+//!
+//! Slots past the last page are free, in their first epoch.
+
+use std::num::NonZeroU32;
+
+use super::recycle::{Recycle, Recycler};
+use super::row::{CHUNK_ROWS, Place, Row, RowSet, Rows};
+use crate::entity::Entity;
+use crate::hash::{StateHash, StateHasher};
+use crate::sync::{AccessCell, Counted, make_mut};
+
+pub const PAGE_SLOTS: usize = CHUNK_ROWS;
+
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Slot {
+    epoch: u32,
+    place: Place,
+}
+
+pub struct Page {
+    slots: [Slot; PAGE_SLOTS],
+    pub(super) free: RowSet,
+    access: AccessCell,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        let slots = [Slot { epoch: 1, place: Place::NOWHERE }; _];
+        Self { slots, free: RowSet::full(), access: AccessCell::default() }
+    }
+}
+
+impl Recycle for Page {
+    fn blank(&self) -> Self {
+        Self::default()
+    }
+
+    fn catch_up(&mut self, current: &Self, stale: Rows<'_>) {
+        current.access.read();
+        self.access.write();
+        self.free.clone_from(&current.free);
+        match stale {
+            Rows::Only(rows) if rows.len() < PAGE_SLOTS / 8 => {
+                let indices = rows.iter().map(|&row| usize::from(row) % PAGE_SLOTS);
+                indices.for_each(|index| self.slots[index] = current.slots[index]);
+            }
+            _ => self.slots.copy_from_slice(&current.slots),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct SlotTable {
+    pub(super) pages: Vec<Counted<Page>>,
+    /// Kept beside the pages, so that counting free slots touches none of them.
+    pub(super) free_counts: Vec<u32>,
+}
+
+impl SlotTable {
+    /// The place of `entity`, or one that is in no chunk.
+    #[inline]
+    pub fn place_or_nowhere(&self, entity: Entity) -> Place {
+        match self.slot(entity.slot()) {
+            Some(slot) if slot.epoch == entity.epoch() => slot.place,
+            _ => Place::NOWHERE,
+        }
+    }
+
+    #[inline]
+    pub fn place(&self, entity: Entity) -> Option<Place> {
+        Some(self.place_or_nowhere(entity)).filter(|&place| place != Place::NOWHERE)
+    }
+
+    /// Whether `entity` is the next owner of a free slot.
+    pub fn is_unborn(&self, entity: Entity) -> bool {
+        self.place(entity).is_none() && self.next_owner(entity.slot()) == Some(entity)
+    }
+
+    /// The handle that `slot`, if free, gives out next.
+    #[inline]
+    pub(super) fn next_owner(&self, slot: u32) -> Option<Entity> {
+        let epoch = self.slot(slot).map_or(1, |slot| slot.epoch);
+        Some(Entity::new(slot, NonZeroU32::new(epoch)?))
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        self.pages.len() * size_of::<Page>()
+    }
+
+    #[inline]
+    fn slot(&self, slot: u32) -> Option<Slot> {
+        let page = self.pages.get(slot as usize / PAGE_SLOTS)?;
+        page.access.read();
+        Some(page.slots[slot as usize % PAGE_SLOTS])
+    }
+}
+
+impl StateHash for SlotTable {
+    /// Places follow from the chunks, which are hashed too.
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        hasher.add(&self.pages.len());
+        self.pages.iter().flat_map(|page| &page.slots).for_each(|slot| hasher.add(&slot.epoch));
+    }
+}
+
+/// The writer's side of a slot table.
+#[derive(Default)]
+pub struct SlotWriter {
+    recyclers: Vec<Recycler<Page>>,
+}
+
+impl SlotWriter {
+    /// The pages of `table`, after adding any that are missing below `slot_count`.
+    #[inline]
+    pub fn pages<'a>(
+        &'a mut self,
+        table: &'a mut Counted<SlotTable>,
+        slot_count: usize,
+    ) -> Pages<'a> {
+        let table = make_mut(table);
+        let page_count = slot_count.div_ceil(PAGE_SLOTS).max(table.pages.len());
+        if self.recyclers.len() < page_count {
+            table.pages.resize_with(page_count, || Counted::new(Page::default()));
+            table.free_counts.resize(page_count, PAGE_SLOTS as u32);
+            self.recyclers.resize_with(page_count, Recycler::default);
+        }
+        let SlotTable { pages, free_counts } = table;
+        Pages { first: 0, pages, free_counts, recyclers: &mut self.recyclers }
+    }
+
+    pub fn recyclers(&mut self) -> &mut [Recycler<Page>] {
+        &mut self.recyclers
+    }
+
+    pub fn spare_bytes(&self) -> usize {
+        self.recyclers.iter().flat_map(Recycler::spares).count() * size_of::<Page>()
+    }
+}
+
+/// Exclusive access to a run of pages.
+pub struct Pages<'a> {
+    first: usize,
+    pages: &'a mut [Counted<Page>],
+    free_counts: &'a mut [u32],
+    recyclers: &'a mut [Recycler<Page>],
+}
+
+impl<'a> Pages<'a> {
+    pub fn len(&self) -> usize {
+        self.pages.len()
+    }
+
+    /// Runs of `count` pages, for separate jobs.
+    pub fn split(self, count: usize) -> impl ExactSizeIterator<Item = Pages<'a>> {
+        let runs = self.pages.chunks_mut(count).zip(self.free_counts.chunks_mut(count));
+        runs.zip(self.recyclers.chunks_mut(count)).enumerate().map(
+            move |(run, ((pages, free_counts), recyclers))| Pages {
+                first: self.first + run * count,
+                pages,
+                free_counts,
+                recyclers,
+            },
+        )
+    }
+
+    /// Records where `entity` now is. `NOWHERE` ends its epoch, and retires a slot that has no more.
+    #[inline]
+    pub fn set(&mut self, entity: Entity, place: Place) {
+        let slot = entity.slot() as usize;
+        let (number, index) = (slot / PAGE_SLOTS - self.first, slot % PAGE_SLOTS);
+        let page =
+            self.recyclers[number].write(&mut self.pages[number], Rows::Only(&[index as Row]));
+        page.access.write();
+
+        let has_ended = place == Place::NOWHERE;
+        let epoch = entity.epoch().wrapping_add(u32::from(has_ended));
+        let is_free = has_ended & (epoch != 0);
+        let count = &mut self.free_counts[number];
+        *count = *count + u32::from(is_free) - u32::from(page.free.contains(index));
+        page.free.set(index, is_free);
+        page.slots[index] = Slot { epoch, place };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::free::FreeSlots;
+    use crate::storage::row::ChunkId;
+
+    #[test]
+    fn a_slot_past_its_last_epoch_is_retired() {
+        let (mut writer, mut table) = (SlotWriter::default(), Counted::new(SlotTable::default()));
+        let last = Entity::new(0, NonZeroU32::MAX);
+        writer.pages(&mut table, 1).set(last, Place::new(ChunkId::new(0), 0));
+        assert!(table.place(last).is_some());
+
+        writer.pages(&mut table, 1).set(last, Place::NOWHERE);
+        assert_eq!(table.place(last), None);
+        assert_eq!(table.place(Entity::new(0, NonZeroU32::MIN)), None);
+        assert_eq!(FreeSlots::at_rank(&table, 0).take_from(&table).slot(), 1);
+    }
+}

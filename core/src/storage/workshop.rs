@@ -1,0 +1,139 @@
+//! The writer's side of a chunk.
+
+use std::any::Any;
+use std::ops::Deref;
+
+use super::buffer::Buffer;
+use super::chunk::Chunk;
+use super::journal::Mark;
+use super::recycle::Recycler;
+use super::row::{ChunkId, RowSet, Rows};
+use crate::sync::Counted;
+
+/// What a world keeps beside each chunk. None of it is state: it is empty after a restore.
+#[derive(Default)]
+pub struct Workshop {
+    header: Recycler<Chunk>,
+    columns: Vec<Recycler<Buffer>>,
+    /// Rows to despawn at the next commit.
+    pub doomed: RowSet,
+    cache: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl Workshop {
+    pub fn new(columns: usize) -> Self {
+        Self { columns: (0..columns).map(|_| Recycler::default()).collect(), ..Self::default() }
+    }
+
+    pub fn release_if_idle(&mut self) {
+        self.header.release_if_idle();
+        self.columns.iter_mut().for_each(Recycler::release_if_idle);
+    }
+
+    pub fn spare_bytes(&self) -> usize {
+        self.columns.iter().flat_map(Recycler::spares).map(Buffer::allocated_bytes).sum()
+    }
+}
+
+/// Exclusive access to one chunk. A column is copied when first written, if a snapshot shares it.
+pub struct ChunkMut<'a> {
+    id: ChunkId,
+    chunk: &'a mut Counted<Chunk>,
+    shop: &'a mut Workshop,
+}
+
+impl Deref for ChunkMut<'_> {
+    type Target = Chunk;
+
+    #[inline]
+    fn deref(&self) -> &Chunk {
+        self.chunk
+    }
+}
+
+impl<'a> ChunkMut<'a> {
+    #[inline]
+    pub(crate) fn new(
+        id: ChunkId,
+        chunk: &'a mut Option<Counted<Chunk>>,
+        shop: &'a mut Workshop,
+    ) -> Self {
+        Self { id, chunk: chunk.as_mut().expect("the chunk exists"), shop }
+    }
+
+    /// Which chunk this is.
+    #[inline]
+    pub fn id(&self) -> ChunkId {
+        self.id
+    }
+
+    /// The same access, for a shorter time.
+    #[inline]
+    pub fn reborrow(&mut self) -> ChunkMut<'_> {
+        ChunkMut { id: self.id, chunk: self.chunk, shop: self.shop }
+    }
+
+    /// The whole column of `T`. The caller must change no more than `rows`, counting those that it
+    /// has named since the world was last frozen.
+    #[inline]
+    pub fn write<T: crate::Component>(&mut self, rows: Rows<'_>) -> Option<&mut [T]> {
+        let column = self.archetype.column::<T>()?;
+        Some(self.write_buffer(column, rows).as_mut_slice())
+    }
+
+    /// The rows of `T` written since `mark`, and the mark of the present.
+    #[inline]
+    pub fn written_since<T: 'static>(&self, mark: Option<Mark>) -> Option<(Rows<'_>, Mark)> {
+        let journal = self.shop.columns[self.archetype.column::<T>()?].journal();
+        Some((mark.map_or(Rows::All, |mark| journal.since(mark)), journal.now()))
+    }
+
+    /// The rows that will be despawned at the next commit.
+    #[inline]
+    pub fn doomed(&mut self) -> &mut RowSet {
+        &mut self.shop.doomed
+    }
+
+    /// Lends `visit` a value that stays with the chunk. It must be derivable from the chunk, since
+    /// it is made afresh after a restore, and if `visit` panics.
+    #[inline]
+    pub fn with_cache<C: Any + Send + Sync, R>(
+        &mut self,
+        make: impl FnOnce(&Chunk) -> C,
+        visit: impl FnOnce(&mut Self, &mut C) -> R,
+    ) -> R {
+        let kept = self.shop.cache.take().and_then(|cache| cache.downcast().ok());
+        let mut cache = kept.unwrap_or_else(|| Box::new(make(self)));
+        let result = visit(self, &mut cache);
+        self.shop.cache = Some(cache);
+        result
+    }
+
+    #[inline]
+    pub(crate) fn write_buffer(&mut self, column: usize, rows: Rows<'_>) -> &mut Buffer {
+        self.reborrow().into_buffer(column, rows)
+    }
+
+    #[inline]
+    pub(crate) fn into_buffer(self, column: usize, rows: Rows<'_>) -> &'a mut Buffer {
+        let header = self.shop.header.write(self.chunk, Rows::All);
+        self.shop.columns[column].write(&mut header.columns[column], rows)
+    }
+
+    /// Every column, each copied if need be when the iterator reaches it.
+    #[inline]
+    pub(crate) fn write_buffers<'b>(
+        &'b mut self,
+        rows: Rows<'b>,
+    ) -> impl Iterator<Item = &'b mut Buffer> {
+        let header = self.shop.header.write(self.chunk, Rows::All);
+        let columns = self.shop.columns.iter_mut().zip(&mut header.columns);
+        columns.map(move |(recycler, column)| recycler.write(column, rows))
+    }
+}
+
+impl std::fmt::Debug for ChunkMut<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.chunk.fmt(f)
+    }
+}

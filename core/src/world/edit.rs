@@ -1,0 +1,257 @@
+//! Structural edits by the host, one at a time.
+//!
+//! Components' own code may panic. So each edit first copies whatever is shared (which clones),
+//! then moves bytes and updates the tables, and only then drops values.
+
+use std::any::{Any, TypeId};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use smallvec::SmallVec;
+
+use super::{Gone, World};
+use crate::bundle::{Bundle, Sink};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::storage::buffer::Buffer;
+use crate::storage::descriptor::Descriptor;
+use crate::storage::registry::ComponentId;
+use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, Rows};
+use crate::storage::tables::TableId;
+use crate::storage::workshop::ChunkMut;
+use crate::store::Store;
+
+type Buffers<'a> = SmallVec<[&'a mut Buffer; 16]>;
+
+impl World {
+    /// Makes an entity.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle has a component twice.
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let chunk = self.chunk_for::<B>();
+        self.append(chunk, [bundle].into_iter())[0]
+    }
+
+    /// Makes an entity of each bundle, faster than one at a time, and returns them in order.
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let mut bundles = bundles.into_iter().peekable();
+        let (mut spawned, mut staged) = (Vec::with_capacity(bundles.size_hint().0), Vec::new());
+        while bundles.peek().is_some() {
+            let chunk = self.chunk_for::<B>();
+            staged.extend(bundles.by_ref().take(CHUNK_ROWS - self.store.tables.rows(chunk)));
+            spawned.extend_from_slice(self.append(chunk, staged.drain(..)));
+        }
+        spawned
+    }
+
+    /// Ends an entity. Returns false, and does nothing, if it is already gone.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        let Some(place) = self.place(entity) else { return false };
+        let (store, row) = (&mut self.store, place.row());
+        let last = store.tables.rows(place.chunk()) - 1;
+        let mut chunk = store.chunk_mut(place.chunk());
+        let buffers: Buffers<'_> = chunk.write_buffers(Rows::run(row..row + 1)).collect();
+        buffers.into_iter().for_each(|buffer| swap_with_last(buffer, row));
+
+        close_gap(store, place, last);
+        set_place(store, entity, Place::NOWHERE);
+        store.free.rewind_to(entity);
+        store.state.len -= 1;
+        store.record.despawned.push(entity);
+        drop_leftovers(store, place.chunk());
+        true
+    }
+
+    /// Gives an entity components, replacing any that it has.
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Gone> {
+        let place = self.place(entity).ok_or(Gone(entity))?;
+        let (store, key) = (&mut self.store, TypeId::of::<B>());
+        let from = store.tables.table_of(place.chunk());
+        let to = store.tables.table(from).after_insert.get(&key).copied().unwrap_or_else(|| {
+            let alone = store.bundle(key, Descriptor::of_bundle::<B>).table;
+            let added = store.tables.table(alone).archetype.clone();
+            let to = table_with(store, from, added.components());
+            store.tables.table_mut(from).after_insert.insert(key, to);
+            to
+        });
+        let place = if to == from { place } else { relocate(store, entity, place, to) };
+        let mut sink = Put { chunk: store.chunk_mut(place.chunk()), row: place.row(), panic: None };
+        bundle.unpack(&mut sink);
+        sink.panic.map_or(Ok(()), |panic| resume_unwind(panic))
+    }
+
+    /// Takes a component from an entity; `None` if it has none or is gone.
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        let (chunk, column) = self.detach(entity, self.component_id::<T>()?)?;
+        Some(self.store.chunk_mut(chunk).into_buffer(column, Rows::Only(&[])).pop())
+    }
+
+    /// Moves an entity to the table without `component`, whose value is left at the end of the
+    /// returned column.
+    pub(super) fn detach(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+    ) -> Option<(ChunkId, usize)> {
+        let (place, store) = (self.place(entity)?, &mut self.store);
+        let from = store.tables.table_of(place.chunk());
+        let table = store.tables.table(from);
+        let column = table.archetype.column_of_id(component).filter(|&column| column > 0)?;
+        let to = table.after_remove.get(&component).copied().unwrap_or_else(|| {
+            let mut components = store.tables.table(from).archetype.components().to_vec();
+            components.remove(column);
+            let to = store.tables.find_or_add(&components, &store.state.registry);
+            store.tables.table_mut(from).after_remove.insert(component, to);
+            to
+        });
+        relocate(store, entity, place, to);
+        Some((place.chunk(), column))
+    }
+
+    #[inline]
+    fn chunk_for<B: Bundle>(&mut self) -> ChunkId {
+        let table = self.store.bundle(TypeId::of::<B>(), Descriptor::of_bundle::<B>).table;
+        self.store.chunk_with_room(table)
+    }
+
+    /// Spawns bundles that fit in the chunk.
+    #[inline]
+    fn append<B: Bundle>(
+        &mut self,
+        id: ChunkId,
+        bundles: impl ExactSizeIterator<Item = B>,
+    ) -> &[Entity] {
+        let Store { state, tables, shops, slot_writer, free, record, .. } = &mut self.store;
+        let rows = tables.rows(id)..tables.rows(id) + bundles.len();
+        let columns = &tables.bundle(TypeId::of::<B>()).expect("`chunk_for` added it").columns;
+        let mut chunk = ChunkMut::new(id, &mut state.chunks[id.index()], &mut shops[id.index()]);
+        let mut buffers: Buffers<'_> = chunk.write_buffers(Rows::run(rows.clone())).collect();
+        let first = record.spawned.len();
+        for (row, bundle) in rows.clone().zip(bundles) {
+            let entity = free.take_from(&state.slots);
+            let mut pages = slot_writer.pages(&mut state.slots, entity.slot() as usize + 1);
+            pages.set(entity, Place::new(id, row));
+            record.spawned.push(entity);
+            buffers[0].push(entity);
+            bundle.unpack(&mut Push { buffers: &mut buffers, columns: &columns[1..] });
+        }
+        state.len += rows.len();
+        tables.set_rows(id, rows.end);
+        &record.spawned[first..]
+    }
+}
+
+/// The table that has the components of `table` and `added`.
+pub(super) fn table_with(store: &mut Store, table: TableId, added: &[ComponentId]) -> TableId {
+    let mut components = [store.tables.table(table).archetype.components(), added].concat();
+    components.sort_unstable();
+    components.dedup();
+    store.tables.find_or_add(&components, &store.state.registry)
+}
+
+/// Moves an entity to another table. The caller must push a value to each column that it gains,
+/// and take the last value from each column that it loses.
+pub(super) fn relocate(store: &mut Store, entity: Entity, from: Place, table: TableId) -> Place {
+    let (source_id, target_id) = (from.chunk(), store.chunk_with_room(table));
+    let (row, last) = (from.row(), store.tables.rows(source_id) - 1);
+    let to = Place::new(target_id, store.tables.rows(target_id));
+    {
+        let Store { state, tables, shops, record, .. } = &mut *store;
+        let both = [source_id.index(), target_id.index()];
+        let [source, target] = state.chunks.get_disjoint_mut(both).expect("the tables differ");
+        let [source_shop, target_shop] = shops.get_disjoint_mut(both).expect("the tables differ");
+        let mut source = ChunkMut::new(source_id, source, source_shop);
+        let mut target = ChunkMut::new(target_id, target, target_shop);
+        let sources: Buffers<'_> = source.write_buffers(Rows::run(row..row + 1)).collect();
+        let targets: Buffers<'_> =
+            target.write_buffers(Rows::run(to.row()..to.row() + 1)).collect();
+
+        let components = |table| tables.table(table).archetype.components().iter().copied();
+        let mut targets = components(table).zip(targets).peekable();
+        for (id, source) in components(tables.table_of(source_id)).zip(sources) {
+            while let Some((gained, _)) = targets.next_if(|(other, _)| *other < id) {
+                record.inserted.push((entity, gained));
+            }
+            if let Some((_, target)) = targets.next_if(|(other, _)| *other == id) {
+                source.move_row_to(row, target);
+            } else {
+                swap_with_last(source, row);
+                record.removed.push((entity, id));
+            }
+        }
+        record.inserted.extend(targets.map(|(gained, _)| (entity, gained)));
+    }
+    store.tables.set_rows(target_id, to.row() + 1);
+    close_gap(store, from, last);
+    set_place(store, entity, to);
+    to
+}
+
+#[inline]
+fn swap_with_last(buffer: &mut Buffer, row: usize) {
+    if row + 1 < buffer.len() {
+        buffer.swap_rows(&[[row as Row, buffer.len() as Row - 1]]);
+    }
+}
+
+/// Notes that the entity in row `last` has moved to `gap`, unless that was its own row.
+#[inline]
+fn close_gap(store: &mut Store, gap: Place, last: usize) {
+    store.tables.set_rows(gap.chunk(), last);
+    if gap.row() < last {
+        let moved = store.chunk_mut(gap.chunk()).entities()[gap.row()];
+        set_place(store, moved, gap);
+    }
+}
+
+#[inline]
+fn set_place(store: &mut Store, entity: Entity, place: Place) {
+    store.slot_writer.pages(&mut store.state.slots, 0).set(entity, place);
+}
+
+/// Drops the values past the chunk's last row: all of them, even if one panics.
+pub(super) fn drop_leftovers(store: &mut Store, id: ChunkId) {
+    let (rows, mut first_panic) = (store.tables.rows(id), None);
+    for buffer in store.chunk_mut(id).write_buffers(Rows::Only(&[])) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| buffer.truncate(rows))) {
+            first_panic.get_or_insert(panic);
+        }
+    }
+    if let Some(panic) = first_panic {
+        resume_unwind(panic);
+    }
+}
+
+/// Appends a bundle to the columns of its own table.
+struct Push<'a, 'b> {
+    buffers: &'a mut [&'b mut Buffer],
+    columns: &'a [usize],
+}
+
+impl Sink for Push<'_, '_> {
+    #[inline(always)]
+    fn take<T: Component>(&mut self, value: T) {
+        self.buffers[self.columns[0]].push(value);
+        self.columns = &self.columns[1..];
+    }
+}
+
+/// Writes a bundle to a row, appending to the columns that do not reach it yet.
+struct Put<'a> {
+    chunk: ChunkMut<'a>,
+    row: usize,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Sink for Put<'_> {
+    #[inline(always)]
+    fn take<T: Component>(&mut self, value: T) {
+        let column = self.chunk.archetype.column::<T>().expect("the table has the bundle");
+        let buffer = self.chunk.write_buffer(column, Rows::run(self.row..self.row + 1));
+        let Some(old) = buffer.as_mut_slice().get_mut(self.row) else { return buffer.push(value) };
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| *old = value)) {
+            self.panic.get_or_insert(panic);
+        }
+    }
+}

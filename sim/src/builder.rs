@@ -1,0 +1,261 @@
+//! Registers thinks and settings, and checks them before any tick runs.
+
+use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::num::NonZeroU32;
+
+use hashbrown::HashMap;
+use nextthink_core::engine::LogLayout;
+use nextthink_core::{AliasError, Component, Log, NameClash, World};
+use nextthink_jobs::Crew;
+
+use crate::error::BuildError;
+use crate::input::Inputs;
+use crate::message::Message;
+use crate::simulation::Simulation;
+use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
+use crate::think::{HandlerFn, Step, ThinkFn, runner};
+use crate::tick::Ticker;
+use crate::tick::program::{Code, Function, Program, Stage, Timing};
+
+const MOST_HISTORY: u64 = 1 << 16;
+const MOST_INPUTS: u64 = 1 << 24;
+
+struct Registration {
+    name: Cow<'static, str>,
+    /// Whether a repeat of the name may be told apart by a number.
+    is_numberable: bool,
+    function: TypeId,
+    path: &'static str,
+    code: Result<Code, AliasError>,
+}
+
+/// Sets up a [`Simulation`]. Mistakes are reported by [`build`](Self::build).
+///
+/// An entity runs its thinks in the order in which they are registered. Different entities run in
+/// parallel, and need no ordering.
+#[must_use]
+pub struct Builder {
+    registrations: Vec<Registration>,
+    program: Program,
+    stage_start: ThinkIndex,
+    /// The type behind each message name.
+    message_names: HashMap<Cow<'static, str>, &'static str>,
+    first_error: Option<BuildError>,
+    crew: Option<Crew>,
+    world: World,
+    log: LogLayout,
+    seed: u64,
+    input_capacity: usize,
+}
+
+impl Simulation {
+    /// Starts setting up a simulation.
+    pub fn builder() -> Builder {
+        let mut log = LogLayout::default();
+        log.depth = 16;
+        Builder {
+            registrations: Vec::new(),
+            program: Program::default(),
+            stage_start: ThinkIndex(0),
+            message_names: HashMap::new(),
+            first_error: None,
+            crew: None,
+            world: World::new(),
+            log,
+            seed: 0,
+            input_capacity: 1 << 14,
+        }
+    }
+}
+
+impl Builder {
+    /// Runs `think` every tick, for each entity that has what its [parameters](ThinkFn) ask for.
+    pub fn think<M: 'static>(self, think: impl ThinkFn<M>) -> Self {
+        self.think_every(1, think)
+    }
+
+    /// Runs `think` once in every `ticks` ticks for each such entity, a share of them each tick.
+    pub fn think_every<M: 'static, F: ThinkFn<M>>(mut self, ticks: u32, think: F) -> Self {
+        self.check_range("the period of a think", ticks.into(), 1, u32::MAX.into());
+        let timing = Timing::Every(NonZeroU32::new(ticks).unwrap_or(NonZeroU32::MIN));
+        self.register::<F>(runner::think(think).map(|runner| Code::Think(runner, timing)))
+    }
+
+    /// Runs `think` only for an entity that has scheduled it, with
+    /// [`Think::think_in`](crate::Think::think_in) or a [`NextThink`](crate::NextThink).
+    pub fn think_when_due<M: 'static, F: ThinkFn<M>>(self, think: F) -> Self {
+        self.register::<F>(runner::think(think).map(|runner| Code::Think(runner, Timing::WhenDue)))
+    }
+
+    /// Runs `handler` for each message and input of its type, in any stage, if the target has what
+    /// its [parameters](HandlerFn) ask for.
+    ///
+    /// What handlers send is delivered in a further round. After 8 rounds it waits for the next tick.
+    pub fn on_message<M: 'static, F: HandlerFn<M>>(mut self, handler: F) -> Self {
+        let (index, program) = (self.next_index(), &mut self.program);
+        let kind = *program.message_kinds.entry(TypeId::of::<F::Message>()).or_insert_with(|| {
+            let (name, path) = (F::Message::name(), type_name::<F::Message>());
+            if let Some(other) = self.message_names.insert(name.clone(), path) {
+                self.first_error.get_or_insert(NameClash::new(&name, other, path).into());
+            }
+            program.handlers.push(Vec::new());
+            program.handlers.len() as u32 - 1
+        });
+        program.handlers[kind as usize].push(index);
+        self.register::<F>(runner::handler(handler).map(Code::Handler))
+    }
+
+    /// Starts a new stage. Its thinks see all that earlier stages did in the same tick.
+    pub fn stage(mut self) -> Self {
+        let thinks = self.stage_start..self.next_index();
+        self.stage_start = thinks.end;
+        let registered = &self.registrations[thinks.start.0 as usize..];
+        let has_thinks = registered.iter().any(|it| matches!(it.code, Ok(Code::Think(..))));
+        if has_thinks || self.program.stages.is_empty() {
+            self.program.stages.push(Stage::Thinks(thinks));
+        }
+        self
+    }
+
+    /// Adds a stage that is one call of `step` with the whole world, such as the host's physics.
+    /// Whatever it must remember belongs in a resource.
+    pub fn exclusive<F>(self, step: F) -> Self
+    where
+        F: Fn(&mut World, &Step<'_>) + Send + Sync + 'static,
+    {
+        let mut builder = self.stage();
+        builder.program.stages.push(Stage::Exclusive(builder.next_index()));
+        builder.register::<F>(Ok(Code::Exclusive(Box::new(step))))
+    }
+
+    /// Sets the stable name of the function registered last, which is otherwise its Rust name
+    /// without modules. Names key random draws and schedules, and appear in errors and statistics.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        match self.registrations.last_mut() {
+            Some(last) => (last.name, last.is_numberable) = (name.into().into(), false),
+            None => _ = self.first_error.get_or_insert(BuildError::NothingToName(name.into())),
+        }
+        self
+    }
+
+    /// Keeps every entity's `T` for recent ticks, in [`Snapshot::log`](nextthink_core::Snapshot::log).
+    pub fn log<T: Component>(mut self) -> Self {
+        self.log.add::<T>();
+        self
+    }
+
+    /// Sets how many ticks the log keeps, up to 65,536. The default is 16.
+    pub fn history(mut self, ticks: usize) -> Self {
+        self.check_range("the history", ticks as u64, 1, MOST_HISTORY);
+        self.log.depth = ticks;
+        self
+    }
+
+    /// Seeds [`Think::random`](crate::Think::random). The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets how many inputs can wait for a tick, up to 2^24. The default is 16,384.
+    pub fn input_capacity(mut self, inputs: usize) -> Self {
+        self.check_range("the input capacity", inputs as u64, 1, MOST_INPUTS);
+        Self { input_capacity: inputs, ..self }
+    }
+
+    /// Starts from `world`, which becomes the snapshot of tick 0.
+    pub fn world(self, world: World) -> Self {
+        Self { world, ..self }
+    }
+
+    /// Chooses the threads: an [`Executor`](crate::jobs::Executor), or a [`Crew`] with a clock of your own.
+    ///
+    /// By default the simulation starts a [`Pool`](crate::jobs::Pool) of its own with a worker for
+    /// each core, or runs inline without the `rayon` feature. Results never depend on the choice.
+    pub fn executor(self, executor: impl Into<Crew>) -> Self {
+        Self { crew: Some(executor.into()), ..self }
+    }
+
+    /// Checks the set-up, and publishes tick 0.
+    pub fn build(self) -> Result<Simulation, BuildError> {
+        let Self {
+            registrations,
+            mut program,
+            first_error,
+            crew,
+            mut world,
+            log,
+            seed,
+            input_capacity,
+            ..
+        } = self.stage();
+        if let Some(error) = first_error {
+            return Err(error);
+        }
+        name_functions(registrations, &mut program)?;
+        let mut ticker = Ticker::new(program, crew.map_or_else(default_crew, Ok)?);
+        let first = ticker.first_snapshot(&mut world, Log::new(log), seed);
+        Ok(Simulation::new(world, first, ticker, Inputs::new(input_capacity)))
+    }
+
+    fn next_index(&self) -> ThinkIndex {
+        ThinkIndex(self.registrations.len() as u32)
+    }
+
+    fn register<F: 'static>(mut self, code: Result<Code, AliasError>) -> Self {
+        let function = TypeId::of::<F>();
+        let is_numberable =
+            is_closure::<F>() || self.registrations.iter().any(|it| it.function == function);
+        let (name, path) = (default_name::<F>(), type_name::<F>());
+        self.registrations.push(Registration { name, is_numberable, function, path, code });
+        self
+    }
+
+    fn check_range(&mut self, setting: &'static str, value: u64, min: u64, max: u64) {
+        if !(min..=max).contains(&value) {
+            self.first_error.get_or_insert(BuildError::OutOfRange { setting, value, min, max });
+        }
+    }
+}
+
+fn name_functions(
+    registrations: Vec<Registration>,
+    program: &mut Program,
+) -> Result<(), BuildError> {
+    let (mut repeats, mut paths) = (HashMap::new(), HashMap::new());
+    for (index, Registration { name, is_numberable, function, path, code }) in
+        (0..).zip(registrations)
+    {
+        let repeat: &mut u32 = repeats.entry(name.clone()).or_default();
+        *repeat += 1;
+        let name =
+            if is_numberable && *repeat > 1 { format!("{name} #{repeat}") } else { name.into() };
+        let id = ThinkId::of(&name);
+        if let Some(other) = paths.insert(id, path) {
+            return Err(BuildError::ThinkName { name, first: other, second: path });
+        }
+        let code = code.map_err(|cause| BuildError::Alias { think: name.clone(), cause })?;
+        if let Code::Think(_, Timing::WhenDue) = code {
+            program.schedulable.by_id.insert(id, ThinkIndex(index));
+            program.schedulable.by_type.entry(function).or_insert(id);
+        }
+        program.functions.push(Function { name, id, code });
+    }
+    Ok(())
+}
+
+#[cfg(all(feature = "rayon", not(target_family = "wasm")))]
+fn default_crew() -> Result<Crew, BuildError> {
+    Ok(Crew::new(nextthink_jobs::Pool::per_core()?))
+}
+
+#[cfg(not(all(feature = "rayon", not(target_family = "wasm"))))]
+fn default_crew() -> Result<Crew, BuildError> {
+    Ok(Crew::new(nextthink_jobs::Inline))
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.registrations.iter().map(|it| &it.name)).finish()
+    }
+}

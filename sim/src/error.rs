@@ -1,0 +1,113 @@
+//! What can go wrong in building and ticking a simulation.
+
+use std::any::Any;
+use std::fmt;
+
+use nextthink_core::{AliasError, Entity, NameClash, Tick};
+
+/// Why a simulation could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// The parameters of a think or handler overlap.
+    #[error("the parameters of `{think}` overlap: {cause}")]
+    Alias {
+        /// The think or handler.
+        think: String,
+        /// The component that is borrowed twice.
+        cause: AliasError,
+    },
+    /// Two functions have the same name.
+    #[error(
+        "the name `{name}` of `{second}` is taken by `{first}`; change it with `Builder::named`"
+    )]
+    ThinkName {
+        /// The name, or one with the same hash.
+        name: String,
+        /// The function that was registered first.
+        first: &'static str,
+        /// The other.
+        second: &'static str,
+    },
+    /// Two message types have the same name.
+    #[error(transparent)]
+    MessageName(#[from] NameClash),
+    /// `named` came before any think or handler.
+    #[error("`named({0:?})` must follow the think, handler or exclusive step that it names")]
+    NothingToName(String),
+    /// A setting is out of range.
+    #[error("{setting} must be from {min} to {max}, not {value}")]
+    OutOfRange {
+        /// Which setting.
+        setting: &'static str,
+        /// What was given.
+        value: u64,
+        /// The least allowed.
+        min: u64,
+        /// The most allowed.
+        max: u64,
+    },
+    /// The default thread pool could not start.
+    #[cfg(feature = "rayon")]
+    #[error(transparent)]
+    Pool(#[from] nextthink_jobs::PoolError),
+}
+
+/// The entity that code was running for when it panicked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Culprit {
+    /// This entity.
+    Entity(Entity),
+    /// One of the chunk, or of the slice, that starts with this entity.
+    Chunk(Entity),
+}
+
+/// User code panicked, so the tick did not happen: the world is as it was, and the tick's inputs
+/// wait in [`Simulation::pending_inputs`](crate::Simulation::pending_inputs).
+///
+/// If several jobs panic, this is the first in job order, whatever the number of threads.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct TickError {
+    /// The tick that was attempted.
+    pub tick: Tick,
+    /// The think, handler or exclusive step. `None` for other code, such as a component's `Clone`.
+    pub think: Option<String>,
+    /// Whom it was running for.
+    pub culprit: Option<Culprit>,
+    /// What the panic said.
+    pub message: String,
+}
+
+impl TickError {
+    /// Describes a panic, unless it carries a description already.
+    pub(crate) fn from_panic(
+        panic: Box<dyn Any + Send>,
+        tick: Tick,
+        think: Option<&str>,
+        culprit: Option<Culprit>,
+    ) -> Box<Self> {
+        panic.downcast().unwrap_or_else(|panic| {
+            let literal = panic.downcast_ref::<&str>().copied();
+            let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
+            let message = message.unwrap_or("(the panic has no text)").to_owned();
+            Box::new(Self { tick, think: think.map(str::to_owned), culprit, message })
+        })
+    }
+}
+
+impl fmt::Display for TickError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tick {} was undone by a panic", self.tick)?;
+        if let Some(think) = &self.think {
+            write!(f, " in `{think}`")?;
+        }
+        match self.culprit {
+            Some(Culprit::Entity(entity)) => write!(f, " for entity {entity}")?,
+            Some(Culprit::Chunk(first)) => write!(f, " for the entities from {first} on")?,
+            None => {}
+        }
+        write!(f, ": {}", self.message)
+    }
+}

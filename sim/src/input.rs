@@ -1,0 +1,91 @@
+//! Messages from other threads.
+
+use std::any::Any;
+use std::fmt;
+
+use crossbeam_channel::{Receiver, Sender};
+use nextthink_core::Entity;
+
+use crate::message::{Message, Parcel};
+
+/// A message from the host to an entity, waiting for a tick.
+pub struct Input(pub(crate) Parcel);
+
+impl Input {
+    /// An input for `target`.
+    pub fn new(target: Entity, message: impl Message) -> Self {
+        Self(Parcel { target, sender: None, message: Box::new(message) })
+    }
+
+    /// The entity that it is for.
+    pub fn target(&self) -> Entity {
+        self.0.target
+    }
+
+    /// The message, if it is an `M`.
+    pub fn message<M: Message>(&self) -> Option<&M> {
+        (&*self.0.message as &dyn Any).downcast_ref()
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Input({} for {})", self.0.message.name(), self.0.target)
+    }
+}
+
+/// An input that was not accepted, handed back.
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum InputError<M> {
+    /// The channel has no room until the next tick drains it.
+    #[error("the input channel is full; retry after a tick, or raise `Builder::input_capacity`")]
+    Full(M),
+    /// The simulation has been dropped.
+    #[error("the simulation has been dropped")]
+    Closed(M),
+}
+
+impl<M: Message> fmt::Debug for InputError<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if matches!(self, Self::Full(_)) { "Full" } else { "Closed" };
+        write!(f, "{kind}({})", M::name())
+    }
+}
+
+/// Sends inputs to a simulation from any thread.
+#[derive(Clone, Debug)]
+pub struct InputSender(Sender<Input>);
+
+impl InputSender {
+    /// Queues `message` for the handlers of `target`, without blocking. Inputs are handled at the
+    /// start of the next tick, before its thinks, in the order in which they were sent.
+    pub fn send<M: Message>(&self, target: Entity, message: M) -> Result<(), InputError<M>> {
+        self.0.try_send(Input::new(target, message)).map_err(|error| {
+            let kind = if error.is_full() { InputError::Full } else { InputError::Closed };
+            let message: Box<dyn Any> = error.into_inner().0.message;
+            kind(*message.downcast().expect("the channel hands back what it was given"))
+        })
+    }
+}
+
+/// The simulation's end of the channel.
+pub struct Inputs {
+    pub sender: InputSender,
+    receiver: Receiver<Input>,
+    capacity: usize,
+    /// Taken from the channel, and kept until a tick has handled them.
+    pub pending: Vec<Input>,
+}
+
+impl Inputs {
+    pub fn new(capacity: usize) -> Self {
+        let (sender, receiver) = crossbeam_channel::bounded(capacity);
+        Self { sender: InputSender(sender), receiver, capacity, pending: Vec::new() }
+    }
+
+    /// Bounded, so that neither fast senders nor ticks that keep failing can grow the list for ever.
+    pub fn drain_channel(&mut self) {
+        let count = self.receiver.len().min(self.capacity.saturating_sub(self.pending.len()));
+        self.pending.extend(self.receiver.try_iter().take(count));
+    }
+}

@@ -1,0 +1,50 @@
+#![doc = include_str!("../crate.md")]
+
+extern crate self as nextthink;
+
+mod builder;
+mod error;
+mod forecast;
+mod input;
+mod message;
+mod meter;
+mod parallel;
+mod simd;
+mod simulation;
+mod snapshot;
+pub mod space;
+mod stats;
+mod think;
+mod tick;
+
+pub use builder::Builder;
+pub use error::{BuildError, Culprit, TickError};
+pub use glam;
+pub use input::{Input, InputError, InputSender};
+pub use message::Message;
+#[doc(hidden)]
+pub use nextthink_core::__probe;
+pub use nextthink_core::traits::{Component, Resource, StateHash};
+pub use nextthink_core::{
+    AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
+    HashError, Hooks, InterpolateError, Log, Lookup, NameClash, Query, QueryIter, ReadOnly,
+    SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
+};
+pub use nextthink_derive::{Component, Message, Resource, StateHash};
+pub use nextthink_jobs as jobs;
+pub use parallel::ParallelQuery;
+pub use simulation::Simulation;
+pub use snapshot::{Reader, Snapshot};
+pub use stats::{Phase, ThinkStats, TickStats};
+pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, ThinkRef};
+
+/// What most games need: `use nextthink::prelude::*;`.
+pub mod prelude {
+    pub use glam::Vec3;
+
+    pub use crate::space::{Layer, Position, Space};
+    pub use crate::{
+        Batch, Blend, Component, Entity, Message, NextThink, ParallelQuery, Resource, Simulation,
+        Snapshot, StateHash, Step, Think, Tick, With, Without, World,
+    };
+}

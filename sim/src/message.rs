@@ -1,0 +1,169 @@
+//! Typed messages, and the buffers that hold them with their types erased.
+
+use std::any::{Any, TypeId};
+use std::borrow::Cow;
+
+use nextthink_core::engine::{Place, Shelf, clear_for_reuse, short_name};
+use nextthink_core::{Entity, StateHash, StateHasher};
+
+/// A value sent to an entity, by a think or as an input, or to the host as an event. Use
+/// `#[derive(Message, Clone)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message",
+    note = "add `#[derive(Message, Clone)]` to it"
+)]
+pub trait Message: Clone + Send + Sync + 'static {
+    /// The stable name, unique among a simulation's messages.
+    fn name() -> Cow<'static, str> {
+        short_name::<Self>()
+    }
+
+    /// Adds the value to a state hash. By default the hash fails, naming the type.
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        hasher.refuse::<Self>();
+    }
+}
+
+/// One message of any type.
+pub trait AnyMessage: Any + Send + Sync {
+    fn name(&self) -> Cow<'static, str>;
+    fn hash(&self, hasher: &mut StateHasher);
+    fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
+}
+
+impl<M: Message> AnyMessage for M {
+    fn name(&self) -> Cow<'static, str> {
+        M::name()
+    }
+
+    fn hash(&self, hasher: &mut StateHasher) {
+        self.hash_state(hasher);
+    }
+
+    fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>) {
+        post.send(target, sender, self.clone());
+    }
+}
+
+/// A message that waits for a later tick.
+pub struct Parcel {
+    pub target: Entity,
+    pub sender: Option<Entity>,
+    pub message: Box<dyn AnyMessage>,
+}
+
+impl Parcel {
+    pub fn post(&self, post: &mut Post) {
+        self.message.post(post, self.target, self.sender);
+    }
+}
+
+impl StateHash for Parcel {
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        hasher.add(&(self.target, self.sender, &*self.message.name()));
+        self.message.hash(hasher);
+    }
+}
+
+/// A `Vec` of some message type.
+trait Pile: Any + Send + Sync {
+    fn clear(&mut self);
+    fn boxed(&self, index: usize) -> Box<dyn AnyMessage>;
+}
+
+impl<M: Message> Pile for Vec<M> {
+    fn clear(&mut self) {
+        clear_for_reuse(self);
+    }
+
+    fn boxed(&self, index: usize) -> Box<dyn AnyMessage> {
+        Box::new(self[index].clone())
+    }
+}
+
+/// Where a message is among [`Letters`].
+#[derive(Clone, Copy)]
+pub struct LetterId {
+    pub pile: u32,
+    index: u32,
+}
+
+/// Messages, piled by type.
+#[derive(Default)]
+pub struct Letters(Shelf<TypeId, Box<dyn Pile>>);
+
+impl Letters {
+    #[inline]
+    pub fn push<M: Message>(&mut self, message: M) -> LetterId {
+        let (pile, letters) = self.0.entry(&TypeId::of::<M>(), || Box::new(Vec::<M>::new()));
+        let letters: &mut dyn Any = &mut **letters;
+        let letters = letters.downcast_mut::<Vec<M>>().expect("piles are keyed by type");
+        let index = u32::try_from(letters.len()).expect("a job sends fewer than 2^32 messages");
+        letters.push(message);
+        LetterId { pile: pile as u32, index }
+    }
+
+    #[inline]
+    pub fn get<M: Message>(&self, id: LetterId) -> &M {
+        &downcast(&*self.0.in_use()[id.pile as usize].1).expect("routed by type")[id.index as usize]
+    }
+
+    pub fn of_type<M: Message>(&self) -> &[M] {
+        self.0.in_use().iter().find_map(|(_, pile)| downcast(&**pile)).unwrap_or(&[])
+    }
+
+    /// The type of each pile.
+    pub fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.0.in_use().iter().map(|(type_id, _)| *type_id)
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear(|pile| pile.clear());
+    }
+}
+
+#[inline]
+fn downcast<M: Message>(pile: &dyn Pile) -> Option<&[M]> {
+    (pile as &dyn Any).downcast_ref::<Vec<M>>().map(Vec::as_slice)
+}
+
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    pub target: Entity,
+    pub sender: Option<Entity>,
+    pub letter: LetterId,
+    /// Filled in by [`Post::address`].
+    pub place: Option<Place>,
+}
+
+/// The messages that one job sends, in order.
+#[derive(Default)]
+pub struct Post {
+    pub envelopes: Vec<Envelope>,
+    pub letters: Letters,
+}
+
+impl Post {
+    #[inline]
+    pub fn send<M: Message>(&mut self, target: Entity, sender: Option<Entity>, message: M) {
+        let letter = self.letters.push(message);
+        self.envelopes.push(Envelope { target, sender, letter, place: None });
+    }
+
+    /// Finds every target. Done in one go, so that the cache misses overlap.
+    pub fn address(&mut self, world: &nextthink_core::WorldState) {
+        self.envelopes
+            .iter_mut()
+            .for_each(|envelope| envelope.place = world.place(envelope.target));
+    }
+
+    pub fn parcel(&self, &Envelope { target, sender, letter, .. }: &Envelope) -> Parcel {
+        let message = self.letters.0.in_use()[letter.pile as usize].1.boxed(letter.index as usize);
+        Parcel { target, sender, message }
+    }
+
+    pub fn clear(&mut self) {
+        clear_for_reuse(&mut self.envelopes);
+        self.letters.clear();
+    }
+}

@@ -1,0 +1,100 @@
+//! Runs a tick's parallel batches, and keeps their times.
+
+use std::time::Duration;
+
+use nextthink_core::engine::{CommitPass, Spread};
+use nextthink_jobs::{Crew, Job, Timings};
+
+use crate::stats::{Phase, TickStats};
+
+/// A kind of batch. The nth of a kind in one tick predicts the cost of the nth in the next.
+#[derive(Clone, Copy)]
+pub enum BatchKind {
+    Think,
+    Deliver,
+    Depart,
+    Arrive,
+    Reslot,
+    Survey,
+    Refresh,
+    Admit,
+    Log,
+}
+
+const KINDS: usize = BatchKind::Log as usize + 1;
+
+pub struct Meter {
+    pub crew: Crew,
+    timings: [Vec<Timings>; KINDS],
+    runs: [usize; KINDS],
+    /// The kind and number of each batch of this tick.
+    order: Vec<(usize, usize)>,
+    phases: [Duration; Phase::ALL.len()],
+    lap_start: Duration,
+}
+
+impl Meter {
+    pub fn new(crew: Crew) -> Self {
+        let (timings, runs, order, phases, lap_start) = Default::default();
+        Self { crew, timings, runs, order, phases, lap_start }
+    }
+
+    pub fn start_tick(&mut self) {
+        (self.runs, self.phases) = Default::default();
+        self.order.clear();
+        self.lap_start = self.crew.now();
+    }
+
+    /// Counts the time since the last lap towards `phase`.
+    pub fn lap(&mut self, phase: Phase) {
+        let now = self.crew.now();
+        self.phases[phase as usize] += now.saturating_sub(self.lap_start);
+        self.lap_start = now;
+    }
+
+    pub fn run<T: Send>(
+        &mut self,
+        kind: BatchKind,
+        jobs: impl Iterator<Item = T> + Send,
+        run: impl Fn(T, Job<'_>, &Crew) + Sync,
+    ) {
+        let (kind, crew) = (kind as usize, &self.crew);
+        let (timings, number) = (&mut self.timings[kind], self.runs[kind]);
+        if timings.len() == number {
+            timings.push(Timings::default());
+        }
+        self.runs[kind] += 1;
+        self.order.push((kind, number));
+        crew.for_each_timed(&mut timings[number], jobs, |item, job| run(item, job, crew));
+    }
+
+    /// The times of the last tick.
+    pub fn stats(&self) -> TickStats {
+        let batches = self.order.iter().map(|&(kind, number)| &self.timings[kind][number]);
+        let elapsed: Duration = self.phases.iter().sum();
+        let job_times = |batch: &Timings| batch.jobs().iter().map(|job| job.duration).collect();
+        TickStats {
+            elapsed,
+            serial: elapsed.saturating_sub(batches.clone().map(Timings::elapsed).sum()),
+            batches: batches.filter(|batch| !batch.jobs().is_empty()).map(job_times).collect(),
+            phases: self.phases,
+            ..TickStats::default()
+        }
+    }
+}
+
+impl Spread for Meter {
+    fn for_each<T: Send>(
+        &mut self,
+        pass: CommitPass,
+        jobs: impl Iterator<Item = T> + Send,
+        run: impl Fn(T) + Sync,
+    ) {
+        let kind = match pass {
+            CommitPass::Depart => BatchKind::Depart,
+            CommitPass::Arrive => BatchKind::Arrive,
+            CommitPass::Reslot => BatchKind::Reslot,
+        };
+        self.run(kind, jobs, |job, _, _| run(job));
+    }
+}

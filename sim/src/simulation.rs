@@ -1,0 +1,152 @@
+//! The simulation as its host sees it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use nextthink_core::engine::{Arc, Publisher};
+use nextthink_core::{CommitRecord, Timeline, World, WorldState};
+use nextthink_jobs::Crew;
+
+use crate::error::TickError;
+use crate::input::{Input, InputSender, Inputs};
+use crate::message::Message;
+use crate::snapshot::{Reader, Snapshot, TickState};
+use crate::stats::{Phase, TickStats};
+use crate::tick::Ticker;
+
+/// A world and the thinks that run on it. The host owns the loop: nothing happens between calls of
+/// [`tick`](Self::tick).
+pub struct Simulation {
+    world: World,
+    /// Whether `world` may differ from `latest`.
+    is_edited: bool,
+    latest: Arc<Snapshot>,
+    publisher: Publisher<TickState>,
+    inputs: Inputs,
+    ticker: Ticker,
+}
+
+impl Simulation {
+    pub(crate) fn new(world: World, first: Snapshot, ticker: Ticker, inputs: Inputs) -> Self {
+        let latest = Arc::new(first);
+        let publisher = Publisher::new(latest.clone());
+        Self { world, is_edited: false, latest, publisher, inputs, ticker }
+    }
+
+    /// Runs one tick and publishes its snapshot.
+    ///
+    /// # Errors
+    ///
+    /// If user code panics. The tick has then not happened at all, and can be tried again.
+    pub fn tick(&mut self) -> Result<(), TickError> {
+        let Self { world, latest, inputs, ticker, .. } = self;
+        ticker.meter.start_tick();
+        let edits =
+            self.is_edited.then(|| (ticker.seal(world, latest), world.record_mut().clone()));
+        let start: &Snapshot = edits.as_ref().map_or(latest, |(sealed, _)| sealed);
+        inputs.drain_channel();
+        ticker.meter.lap(Phase::Intake);
+
+        match catch_unwind(AssertUnwindSafe(|| ticker.run(world, latest, start, &inputs.pending))) {
+            Ok(next) => {
+                self.is_edited = false;
+                let handled = std::mem::take(&mut inputs.pending);
+                self.publish(next);
+                drop((edits, handled));
+                self.ticker.meter.lap(Phase::Publish);
+                Ok(())
+            }
+            Err(panic) => {
+                let mut before = World::from(WorldState::clone(start));
+                *before.record_mut() = edits.map(|(_, record)| record).unwrap_or_default();
+                let abandoned = std::mem::replace(world, before);
+                ticker.forget_last_tick();
+                drop(abandoned);
+                Err(*TickError::from_panic(panic, latest.tick() + 1, None, None))
+            }
+        }
+    }
+
+    /// The world as the next tick will find it: the latest snapshot plus the host's edits.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Edits the world directly. Thinks see the edits in the next tick, and readers after it.
+    pub fn world_mut(&mut self) -> &mut World {
+        self.is_edited = true;
+        &mut self.world
+    }
+
+    /// The latest published snapshot. Clone the `Arc` to keep it.
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.latest
+    }
+
+    /// Reads the snapshots from other threads.
+    pub fn reader(&self) -> Reader {
+        self.publisher.reader()
+    }
+
+    /// Sends inputs from other threads.
+    pub fn input_sender(&self) -> InputSender {
+        self.inputs.sender.clone()
+    }
+
+    /// The inputs that the next tick handles before any from the channel. A failed tick leaves its
+    /// inputs here, so that the one at fault can be removed.
+    pub fn pending_inputs(&mut self) -> &mut Vec<Input> {
+        &mut self.inputs.pending
+    }
+
+    /// The events of type `E` that the last tick emitted, in the same order on any number of
+    /// threads. The next tick replaces them.
+    pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {
+        self.ticker.events()
+    }
+
+    /// Adds up the figures of the last tick.
+    pub fn stats(&self) -> TickStats {
+        let storage_bytes = self.world.allocated_bytes() + self.world.spare_bytes();
+        TickStats { entities: self.latest.len(), storage_bytes, ..self.ticker.stats() }
+    }
+
+    /// The workers, for [parallel queries](crate::ParallelQuery) and other jobs between ticks.
+    /// A clone shares them.
+    pub fn crew(&self) -> &Crew {
+        &self.ticker.meter.crew
+    }
+
+    /// Goes back, or forward, to a snapshot of this simulation or of one with the same thinks,
+    /// without copying it. Ticks then repeat exactly, given the same inputs and edits.
+    ///
+    /// Readers see the snapshot again on a new timeline. Host edits since the last tick are
+    /// dropped, and handles of entities spawned after the snapshot are void: they may come to name
+    /// others. Inputs that no tick has handled stay queued.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        let stamp = (Timeline(self.latest.timeline().0 + 1), snapshot.tick());
+        let (state, log) = (WorldState::clone(snapshot), snapshot.log().clone());
+        let abandoned = std::mem::replace(&mut self.world, state.clone().into());
+        self.is_edited = false;
+        self.publish(Snapshot::new(
+            stamp,
+            state,
+            log,
+            CommitRecord::default(),
+            snapshot.extra().clone(),
+        ));
+        self.ticker.forget_last_tick();
+        drop(abandoned);
+    }
+
+    fn publish(&mut self, snapshot: Snapshot) {
+        let before = std::mem::replace(&mut self.latest, Arc::new(snapshot));
+        self.publisher.publish(self.latest.clone());
+        drop(before);
+    }
+}
+
+impl std::fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Simulation").field("latest", &self.latest).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,34 @@
+//! A simulation's snapshots: the core's, plus the state that only the tick knows of.
+
+use std::sync::Arc;
+
+use nextthink_core::{StateHash, StateHasher};
+
+use crate::forecast::Forecast;
+use crate::message::Parcel;
+use crate::space::index::Index;
+
+/// The whole simulation at the end of one tick: immutable, and readable from any thread.
+///
+/// See [`nextthink_core::Snapshot`] for its methods, [`WorldState`](crate::WorldState), to which
+/// it dereferences, and [`Space`](crate::space::Space) for searching it.
+pub type Snapshot = nextthink_core::Snapshot<TickState>;
+
+/// Reads a simulation's snapshots from any thread. See [`nextthink_core::Reader`].
+pub type Reader = nextthink_core::Reader<TickState>;
+
+#[derive(Clone, Default)]
+pub struct TickState {
+    pub(crate) seed: u64,
+    /// Messages for the next tick, in order.
+    pub(crate) mail: Arc<Vec<Parcel>>,
+    pub(crate) forecast: Forecast,
+    /// Derived from the world, so not hashed.
+    pub(crate) index: Index,
+}
+
+impl StateHash for TickState {
+    fn hash_state(&self, hasher: &mut StateHasher) {
+        hasher.add(&(self.seed, &self.mail, &self.forecast));
+    }
+}

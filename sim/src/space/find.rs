@@ -1,0 +1,209 @@
+//! Searches of a snapshot's spatial index.
+
+use std::cmp::Ordering;
+
+use glam::Vec3;
+use nextthink_core::Entity;
+
+use super::components::Layers;
+use super::index::Index;
+use super::points::Point;
+use super::tree::Tree;
+use crate::snapshot::Snapshot;
+
+/// Searches a snapshot, from a think (`cx.world().find(..)`) or from any other thread.
+pub trait Space {
+    /// Starts a search for entities at most `radius` from `center`, on any layer.
+    ///
+    /// The radius may be infinite. Nothing is found if it is negative or NaN, or if `center` is not
+    /// finite. A think's own entity is found like any other, where it was when the tick began.
+    fn find(&self, center: Vec3, radius: f32) -> Find<'_>;
+}
+
+impl Space for Snapshot {
+    #[inline]
+    fn find(&self, center: Vec3, radius: f32) -> Find<'_> {
+        let is_sound = radius >= 0.0 && center.is_finite();
+        let limit = if is_sound { (radius * radius).min(f32::MAX / 4.0) } else { -1.0 };
+        let area = Area { index: &self.extra().index, center, limit, layers: Layers::ALL };
+        Find { area, filter: Anything, key: Anything }
+    }
+}
+
+/// An entity that a search found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Found {
+    /// The entity.
+    pub entity: Entity,
+    /// Where it is.
+    pub position: Vec3,
+    /// Its squared distance from the center, computed as `(x * x + y * y) + z * z`.
+    pub distance_squared: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Area<'a> {
+    index: &'a Index,
+    center: Vec3,
+    /// The squared radius, or negative to find nothing.
+    limit: f32,
+    layers: Layers,
+}
+
+impl Area<'_> {
+    #[inline]
+    fn trees(&self) -> impl Iterator<Item = &Tree> {
+        self.index.trees.iter().filter(|tree| self.layers.contains(tree.layer) && self.limit >= 0.0)
+    }
+}
+
+/// A search, to be narrowed and then run. Results never depend on how the index is laid out.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Find<'a, F = Anything, K = Anything> {
+    area: Area<'a>,
+    filter: F,
+    key: K,
+}
+
+/// No filter, or no key.
+#[derive(Clone, Copy, Debug)]
+pub struct Anything;
+
+pub trait Filter {
+    fn accepts(&self, found: &Found) -> bool;
+}
+
+impl Filter for Anything {
+    #[inline]
+    fn accepts(&self, _: &Found) -> bool {
+        true
+    }
+}
+
+impl<F: Filter, G: Fn(&Found) -> bool> Filter for (F, G) {
+    #[inline]
+    fn accepts(&self, found: &Found) -> bool {
+        self.0.accepts(found) && self.1(found)
+    }
+}
+
+pub trait TieBreak {
+    fn compare(&self, a: Entity, b: Entity) -> Ordering;
+}
+
+impl TieBreak for Anything {
+    fn compare(&self, _: Entity, _: Entity) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl<T: Ord, K: Fn(Entity) -> T> TieBreak for K {
+    fn compare(&self, a: Entity, b: Entity) -> Ordering {
+        self(a).cmp(&self(b))
+    }
+}
+
+impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
+    /// Looks only on a [`Layer`](super::Layer), or on a set of them.
+    #[inline]
+    pub fn on(mut self, layers: impl Into<Layers>) -> Self {
+        self.area.layers = layers.into();
+        self
+    }
+
+    /// Leaves out what `accepts` refuses. Which candidates it is shown, and when, is not fixed.
+    #[inline]
+    pub fn filter(self, accepts: impl Fn(&Found) -> bool) -> Find<'a, impl Filter, K> {
+        Find { area: self.area, filter: (self.filter, accepts), key: self.key }
+    }
+
+    /// Among entities at the same distance, puts the lowest key first. Otherwise, and among equal
+    /// keys, the lowest handle comes first.
+    #[inline]
+    pub fn ties_by<T: Ord>(self, key: impl Fn(Entity) -> T) -> Find<'a, F, impl TieBreak> {
+        Find { area: self.area, filter: self.filter, key }
+    }
+
+    /// The closest entity.
+    #[inline(never)]
+    pub fn nearest(&self) -> Option<Found> {
+        let Area { center, mut limit, .. } = self.area;
+        let mut best: Option<Found> = None;
+        for tree in self.area.trees() {
+            let home = tree.tile_at(center);
+            // The estimate is the distance of some entity. Only if that is refused, look further.
+            let (mut reach, mut searched) =
+                (tree.tiles[home].estimate_nearest(center).min(limit), -1.0);
+            while searched < limit {
+                let mut lowered = reach;
+                tree.search(
+                    home,
+                    center,
+                    &mut lowered,
+                    &mut |point, distance, lowered: &mut f32| {
+                        let found = found(point, distance);
+                        if distance > searched
+                            && best.is_none_or(|best| self.order(&found, &best).is_lt())
+                            && self.filter.accepts(&found)
+                        {
+                            (best, *lowered, limit) = (Some(found), distance, distance);
+                        }
+                    },
+                );
+                (searched, reach) = (reach, limit);
+            }
+        }
+        best
+    }
+
+    /// Every entity, closest first.
+    pub fn all(&self) -> Vec<Found> {
+        let mut all = Vec::new();
+        self.visit(|found| all.push(found));
+        all.sort_unstable_by(|a, b| self.order(a, b));
+        all
+    }
+
+    /// The number of entities.
+    pub fn count(&self) -> usize {
+        let mut count = 0;
+        self.visit(|_| count += 1);
+        count
+    }
+
+    fn visit(&self, mut visit: impl FnMut(Found)) {
+        let Area { center, mut limit, .. } = self.area;
+        for tree in self.area.trees() {
+            tree.search(
+                tree.tile_at(center),
+                center,
+                &mut limit,
+                &mut |point, distance, _: &mut f32| {
+                    let found = found(point, distance);
+                    if self.filter.accepts(&found) {
+                        visit(found);
+                    }
+                },
+            );
+        }
+    }
+
+    #[inline]
+    fn order(&self, a: &Found, b: &Found) -> Ordering {
+        let by_distance = a.distance_squared.total_cmp(&b.distance_squared);
+        by_distance.then_with(|| self.key.compare(a.entity, b.entity).then(a.entity.cmp(&b.entity)))
+    }
+}
+
+#[inline]
+fn found(Point { entity, position }: Point, distance_squared: f32) -> Found {
+    Found { entity, position, distance_squared }
+}
+
+impl<F, K> std::fmt::Debug for Find<'_, F, K> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Find(within {} of {})", self.area.limit.sqrt(), self.area.center)
+    }
+}

@@ -1,0 +1,53 @@
+//! What a slice think can do.
+
+use std::ops::Range;
+
+use nextthink_core::Tick;
+
+use super::context::{Streams, Think};
+use super::outbox::Outbox;
+use super::pass::Pass;
+use crate::snapshot::Snapshot;
+
+/// The optional first parameter of a think that takes slices, such as `&mut [Position]`.
+///
+/// How entities are cut into slices is up to the engine, so treat each entity on its own.
+pub struct Batch<'a> {
+    pub(super) pass: &'a Pass<'a>,
+    pub(super) out: &'a mut Outbox,
+    pub(super) rows: Range<usize>,
+}
+
+impl<'a> Batch<'a> {
+    /// The tick being simulated.
+    #[inline]
+    pub fn tick(&self) -> Tick {
+        self.pass.tick
+    }
+
+    /// Every entity, as it was when the tick or stage began.
+    #[inline]
+    pub fn world(&self) -> &'a Snapshot {
+        self.pass.world
+    }
+
+    /// Acts as the entity at `index` of the slices.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is past their end.
+    #[inline]
+    pub fn at(&mut self, index: usize) -> Think<'_> {
+        assert!(index < self.rows.len(), "the index is past the end of the slices");
+        Think {
+            streams: Streams::InOutbox,
+            ..Think::new(self.pass, self.out, self.rows.start + index)
+        }
+    }
+}
+
+impl std::fmt::Debug for Batch<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Batch({} entities at tick {})", self.rows.len(), self.pass.tick)
+    }
+}

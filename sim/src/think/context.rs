@@ -1,0 +1,215 @@
+//! What a think can do.
+
+use nextthink_core::engine::Row;
+use nextthink_core::{Bundle, Component, Entity, Resource, Tick};
+
+use super::function::ThinkRef;
+use super::next_think::NextThink;
+use super::outbox::Outbox;
+use super::pass::Pass;
+use super::random::{Random, derive_key};
+use crate::message::Message;
+use crate::snapshot::Snapshot;
+
+/// The optional first parameter of a think or handler: its way to the rest of the world.
+///
+/// Reads see the state that the tick, or its stage, began with. Messages are handled after all
+/// thinks. Commands take effect together at the end of the tick or stage, where the last insert or
+/// removal of a component counts and a despawn beats both.
+pub struct Think<'a> {
+    pub(super) pass: &'a Pass<'a>,
+    pub(super) out: &'a mut Outbox,
+    pub(super) row: usize,
+    pub(super) sender: Option<Entity>,
+    /// How many messages the entity has been given in this round, before this one.
+    pub(super) ordinal: u32,
+    pub(super) streams: Streams,
+    /// Copies, so that a loop can keep them in registers.
+    pub(super) world: &'a Snapshot,
+    pub(super) tick: Tick,
+}
+
+/// Where the count of opened random streams is kept.
+pub(super) enum Streams {
+    Here(u32),
+    /// A slice think may come back to an entity.
+    InOutbox,
+}
+
+// Methods that do real work hand the context's fields to functions that are never inlined. That
+// keeps a think small enough to be inlined into its loop, and the context out of memory.
+impl<'a> Think<'a> {
+    #[inline(always)]
+    pub(super) fn new(pass: &'a Pass<'a>, out: &'a mut Outbox, row: usize) -> Self {
+        let (world, tick) = (pass.world, pass.tick);
+        Self { pass, out, row, sender: None, ordinal: 0, streams: Streams::Here(0), world, tick }
+    }
+
+    /// The entity that is thinking.
+    #[inline]
+    pub fn entity(&self) -> Entity {
+        self.pass.entities[self.row]
+    }
+
+    /// The tick being simulated.
+    #[inline]
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Every entity, this one included, as it was when the tick or stage began.
+    #[inline]
+    pub fn world(&self) -> &'a Snapshot {
+        self.world
+    }
+
+    /// The world's `R`.
+    ///
+    /// # Panics
+    ///
+    /// If it has none. `cx.world().resource()` gives an `Option` instead.
+    #[inline]
+    pub fn resource<R: Resource>(&self) -> &'a R {
+        self.world.resource().unwrap_or_else(|| missing_resource::<R>())
+    }
+
+    /// A new stream of random numbers. It depends on the seed, the tick, the entity, the think's
+    /// name and how many streams this call has opened, and on nothing that others do.
+    #[inline]
+    pub fn random(&mut self) -> Random {
+        let opened = match &mut self.streams {
+            Streams::Here(opened) => opened,
+            Streams::InOutbox => {
+                self.out.streams.resize(self.pass.entities.len(), 0);
+                &mut self.out.streams[self.row]
+            }
+        };
+        let stream = u64::from(self.ordinal) << 32 | u64::from(*opened);
+        *opened = opened.wrapping_add(1);
+        let parts = [self.tick.0, self.pass.key, self.entity().to_bits(), stream];
+        Random(parts.into_iter().fold(self.world.extra().seed, derive_key))
+    }
+
+    /// Sends a message, which the target's handlers get later in this tick, in sender order.
+    ///
+    /// One to an entity spawned in this tick or stage arrives next tick. One to an entity that is
+    /// gone, or that has despawned itself, is counted as a dead letter.
+    #[inline]
+    pub fn send(&mut self, target: Entity, message: impl Message) {
+        send(self.pass, self.out, self.row, target, message);
+    }
+
+    /// Who sent the message being handled. `None` in a think, and for an input.
+    #[inline]
+    pub fn sender(&self) -> Option<Entity> {
+        self.sender
+    }
+
+    /// Sends a message to the [`sender`](Self::sender). Without one, it is a dead letter.
+    #[inline]
+    pub fn reply(&mut self, message: impl Message) {
+        match self.sender {
+            Some(sender) => self.send(sender, message),
+            None => self.out.dead_letters += 1,
+        }
+    }
+
+    /// Tells the host, which reads it from [`Simulation::events`](crate::Simulation::events).
+    #[inline]
+    pub fn emit(&mut self, event: impl Message) {
+        self.out.events.push(event);
+    }
+
+    /// Spawns an entity, which first thinks in the next tick or stage. The handle can be stored,
+    /// sent and given commands at once.
+    #[inline]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        spawn(self.pass, self.out, bundle)
+    }
+
+    /// Despawns this entity. Its remaining thinks of this stage still run, but it handles no more
+    /// messages: of all who claim or kill it, exactly one succeeds.
+    #[inline]
+    pub fn despawn(&mut self) {
+        self.out.commands.despawn_row(self.row);
+    }
+
+    /// Despawns any entity, if it is not gone already. That entity finishes the stage first.
+    #[inline]
+    pub fn despawn_entity(&mut self, entity: Entity) {
+        if entity == self.entity() { self.despawn() } else { self.out.commands.despawn(entity) }
+    }
+
+    /// Gives any entity components, replacing those that it has.
+    #[inline]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        insert(self.out, entity, bundle);
+    }
+
+    /// Takes a component from any entity, if it has one.
+    #[inline]
+    pub fn remove<T: Component>(&mut self, entity: Entity) {
+        self.out.commands.remove::<T>(entity);
+    }
+
+    /// Says that this entity has jumped, so that it is not interpolated into this tick.
+    #[inline]
+    pub fn mark_teleported(&mut self) {
+        self.out.commands.mark_teleported(self.pass.entities[self.row]);
+    }
+
+    /// Runs `think` for this entity in `ticks` ticks, at least one, instead of whatever was
+    /// scheduled. It takes the function or its name.
+    ///
+    /// # Panics
+    ///
+    /// If `think` was not registered with [`think_when_due`](crate::Builder::think_when_due).
+    #[inline]
+    pub fn think_in<M>(&mut self, ticks: u64, think: impl ThinkRef<M>) {
+        let id = think.registered(self.pass.schedulable);
+        let next = NextThink::new(self.tick + ticks.max(1), id);
+        if self.pass.has_next_think {
+            self.out.reschedules.push((self.row as Row, next));
+        } else {
+            insert(self.out, self.pass.entities[self.row], next);
+        }
+    }
+
+    /// Cancels this entity's scheduled think, even one due later in this tick.
+    #[inline]
+    pub fn cancel_think(&mut self) {
+        if self.pass.has_next_think {
+            self.out.reschedules.push((self.row as Row, NextThink::NEVER));
+        } else {
+            self.remove::<NextThink>(self.entity());
+        }
+    }
+}
+
+#[inline(never)]
+fn send(pass: &Pass<'_>, out: &mut Outbox, row: usize, target: Entity, message: impl Message) {
+    out.post.send(target, Some(pass.entities[row]), message);
+}
+
+#[inline(never)]
+fn spawn(pass: &Pass<'_>, out: &mut Outbox, bundle: impl Bundle) -> Entity {
+    let entity = out.allowance.take(pass.world, pass.undealt, &pass.job);
+    out.commands.spawn(entity, bundle);
+    entity
+}
+
+#[inline(never)]
+fn insert(out: &mut Outbox, entity: Entity, bundle: impl Bundle) {
+    out.commands.insert(entity, bundle);
+}
+
+#[cold]
+fn missing_resource<R: Resource>() -> ! {
+    panic!("the world has no resource `{}`; add it with `World::insert_resource`", R::name())
+}
+
+impl std::fmt::Debug for Think<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Think({} at tick {})", self.entity(), self.tick)
+    }
+}

@@ -1,0 +1,306 @@
+//! Turns a function's parameters into a query.
+//!
+//! Each trait has a marker parameter that holds the signature, so that the impls do not overlap.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use nextthink_core::engine::{Row, Rows};
+use nextthink_core::{Columns, Query, SliceQuery, Tick};
+
+use super::batch::Batch;
+use super::context::Think;
+use super::name::{Schedulable, ThinkId, default_name};
+use super::next_think::NextThink;
+use super::outbox::Outbox;
+use super::pass::Pass;
+use crate::error::Culprit;
+use crate::message::Message;
+use crate::simd::vectorised;
+
+/// A function or closure that can be a think. Its parameters, up to 12, are its query:
+///
+/// - for one entity: optionally `&mut Think`, then any of `&T`, `&mut T`, `Option` of those,
+///   `Entity`, `With<T>` and `Without<T>`;
+/// - for many: optionally `&mut Batch`, then any of `&[T]`, `&mut [T]`, `Option` of those,
+///   `&[Entity]`, `With<T>` and `Without<T>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a think function",
+    note = "a think is a `Fn + Send + Sync` that returns nothing and takes an optional `&mut Think`, \
+            then `&T`, `&mut T`, `Option<&T>`, `Entity`, `With<T>` or `Without<T>`",
+    note = "each `T` needs `#[derive(Component, Clone)]`, and a closure needs its parameter types"
+)]
+pub trait ThinkFn<Marker>: Send + Sync + 'static {
+    #[doc(hidden)]
+    type Query: Query + 'static;
+
+    #[doc(hidden)]
+    fn run(
+        &self,
+        columns: Columns<'_, Self::Query>,
+        rows: Rows<'_>,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+    );
+}
+
+/// A function or closure that handles a message: optionally `&mut Think`, then `&M` for a
+/// [`Message`] `M`, then the parameters of a [think](ThinkFn) for one entity.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message handler",
+    note = "a handler takes an optional `&mut Think`, then `&M` where `M` has \
+            `#[derive(Message, Clone)]`, then the components of the entity that receives it"
+)]
+pub trait HandlerFn<Marker>: Send + Sync + 'static {
+    #[doc(hidden)]
+    type Message: Message;
+
+    #[doc(hidden)]
+    type Query: Query + 'static;
+
+    #[doc(hidden)]
+    fn call(&self, cx: &mut Think<'_>, message: &Self::Message, item: Item<'_, Self::Query>);
+}
+
+pub trait EachFn<Marker>: Send + Sync + 'static {
+    type Query: Query + 'static;
+    fn call(&self, cx: &mut Think<'_>, item: Item<'_, Self::Query>);
+}
+
+pub trait SliceFn<Marker>: Send + Sync + 'static {
+    type Slices: SliceQuery;
+    fn call(&self, cx: &mut Batch<'_>, slices: <Self::Slices as SliceQuery>::Slices<'_>);
+}
+
+type Item<'a, Q> = <Q as Query>::Item<'a>;
+
+pub struct ForEach<M>(PhantomData<M>);
+pub struct ForSlices<M>(PhantomData<M>);
+pub struct WithContext;
+pub struct WithoutContext;
+
+/// The first `Fn` bound infers the parameters; the second makes them work for any lifetime.
+/// Calling through `call` picks the second.
+macro_rules! functions {
+    () => { functions!(@forms); };
+    ($first:ident $($rest:ident)*) => {
+        functions!(@forms $first $($rest)*);
+        functions!(@slices WithContext [cx: &mut Batch<'_>] $first $($rest)*);
+        functions!(@slices WithoutContext [] $first $($rest)*);
+        functions!($($rest)*);
+    };
+    (@forms $($P:ident)*) => {
+        functions!(@each WithContext [cx: &mut Think<'_>] $($P)*);
+        functions!(@each WithoutContext [] $($P)*);
+    };
+    (@each $form:ident [$($cx:ident: $Cx:ty)?] $($P:ident)*) => {
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        impl<Func, $($P: Query + 'static),*> EachFn<($form, $($P,)*)> for Func
+        where
+            Func: Fn($($Cx,)? $($P),*) + Fn($($Cx,)? $(Item<'_, $P>),*) + Send + Sync + 'static,
+        {
+            type Query = ($($P,)*);
+
+            #[inline(always)]
+            fn call(&self, _cx: &mut Think<'_>, ($($P,)*): Item<'_, Self::Query>) {
+                #[inline(always)]
+                fn call<$($P),*>(think: &impl Fn($($Cx,)? $($P),*), $($cx: $Cx,)? $($P: $P),*) {
+                    think($($cx,)? $($P),*);
+                }
+                $(let $cx = _cx;)?
+                call(self, $($cx,)? $($P),*);
+            }
+        }
+
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        impl<Func, M: Message, $($P: Query + 'static),*> HandlerFn<($form, M, $($P,)*)> for Func
+        where
+            Func: Fn($($Cx,)? &M, $($P),*) + Fn($($Cx,)? &M, $(Item<'_, $P>),*) + Send + Sync + 'static,
+        {
+            type Message = M;
+            type Query = ($($P,)*);
+
+            #[inline(always)]
+            fn call(&self, _cx: &mut Think<'_>, message: &M, ($($P,)*): Item<'_, Self::Query>) {
+                #[inline(always)]
+                fn call<M, $($P),*>(
+                    handler: &impl Fn($($Cx,)? &M, $($P),*), $($cx: $Cx,)? message: &M, $($P: $P),*
+                ) {
+                    handler($($cx,)? message, $($P),*);
+                }
+                $(let $cx = _cx;)?
+                call(self, $($cx,)? message, $($P),*);
+            }
+        }
+    };
+    (@slices $form:ident [$($cx:ident: $Cx:ty)?] $($P:ident)*) => {
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        impl<Func, $($P: SliceQuery),*> SliceFn<($form, $($P,)*)> for Func
+        where
+            Func: Fn($($Cx,)? $($P),*) + Fn($($Cx,)? $($P::Slices<'_>),*) + Send + Sync + 'static,
+        {
+            type Slices = ($($P,)*);
+
+            #[inline(always)]
+            fn call(&self, _cx: &mut Batch<'_>, ($($P,)*): <Self::Slices as SliceQuery>::Slices<'_>) {
+                #[inline(always)]
+                fn call<$($P),*>(think: &impl Fn($($Cx,)? $($P),*), $($cx: $Cx,)? $($P: $P),*) {
+                    think($($cx,)? $($P),*);
+                }
+                $(let $cx = _cx;)?
+                call(self, $($cx,)? $($P),*);
+            }
+        }
+    };
+}
+
+functions!(A B C D E F G H I J K L);
+
+/// Names the entity in hand if dropped, which happens only on a panic: the loops forget it.
+pub struct Blame<'a> {
+    pub pass: &'a Pass<'a>,
+    pub out: &'a mut Outbox,
+    pub row: usize,
+}
+
+impl Drop for Blame<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.out.culprit = self.pass.entities.get(self.row).copied().map(Culprit::Entity);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<M, F: EachFn<M>> ThinkFn<ForEach<M>> for F {
+    type Query = F::Query;
+
+    fn run(
+        &self,
+        columns: Columns<'_, F::Query>,
+        rows: Rows<'_>,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+    ) {
+        match rows {
+            Rows::All => each_row(self, columns, pass, out),
+            Rows::Only(rows) => visit(self, columns, rows.iter().map(|&row| row.into()), pass, out),
+        }
+    }
+}
+
+#[inline(always)]
+fn visit<M, F: EachFn<M>>(
+    think: &F,
+    mut columns: Columns<'_, F::Query>,
+    rows: impl Iterator<Item = usize>,
+    pass: &Pass<'_>,
+    out: &mut Outbox,
+) {
+    for row in rows {
+        let blame = Blame { pass, out, row };
+        think.call(&mut Think::new(pass, blame.out, row), columns.at(row));
+        std::mem::forget(blame);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
+    type Query = <F::Slices as SliceQuery>::Each;
+
+    fn run(
+        &self,
+        mut columns: Columns<'_, Self::Query>,
+        rows: Rows<'_>,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+    ) {
+        out.streams.clear();
+        let all = columns.rows();
+        let mut run = |rows: std::ops::Range<usize>| {
+            out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
+            let slices = columns.slices::<F::Slices>(rows.clone());
+            call_with_slices(self, &mut Batch { pass, out, rows }, slices);
+        };
+        match rows {
+            Rows::All => run(all),
+            Rows::Only(rows) => {
+                for rows in rows.chunk_by(|a: &Row, b| a + 1 == *b) {
+                    run(rows[0].into()..usize::from(rows[0]) + rows.len());
+                }
+            }
+        }
+    }
+}
+
+vectorised! {
+    fn each_row<M, F: EachFn<M>>(think: &F, columns: Columns<'_, F::Query>, pass: &Pass<'_>, out: &mut Outbox) {
+        let rows = columns.rows();
+        visit(think, columns, rows, pass, out);
+    }
+}
+
+vectorised! {
+    fn call_with_slices<M, F: SliceFn<M>>(
+        think: &F,
+        cx: &mut Batch<'_>,
+        slices: <F::Slices as SliceQuery>::Slices<'_>,
+    ) {
+        think.call(cx, slices);
+    }
+}
+
+/// A think to schedule: the function itself, or its name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a think function nor the name of one"
+)]
+pub trait ThinkRef<Marker> {
+    #[doc(hidden)]
+    fn id(&self) -> ThinkId;
+
+    #[doc(hidden)]
+    fn registered(&self, thinks: &Schedulable) -> ThinkId;
+}
+
+impl ThinkRef<()> for &str {
+    #[inline]
+    fn id(&self) -> ThinkId {
+        ThinkId::of(self)
+    }
+
+    #[inline]
+    fn registered(&self, thinks: &Schedulable) -> ThinkId {
+        let id = ThinkId::of(self);
+        if thinks.by_id.contains_key(&id) { id } else { not_schedulable(self) }
+    }
+}
+
+impl<M, F: ThinkFn<M>> ThinkRef<(M,)> for F {
+    #[inline]
+    fn id(&self) -> ThinkId {
+        ThinkId::of(&default_name::<F>())
+    }
+
+    #[inline]
+    fn registered(&self, thinks: &Schedulable) -> ThinkId {
+        thinks.id_of_type(TypeId::of::<F>()).unwrap_or_else(|| not_schedulable_fn::<F>())
+    }
+}
+
+#[cold]
+fn not_schedulable_fn<F>() -> ! {
+    not_schedulable(&default_name::<F>())
+}
+
+#[cold]
+fn not_schedulable(name: &str) -> ! {
+    panic!("cannot schedule `{name}`: register it with `Builder::think_when_due`")
+}
+
+impl NextThink {
+    /// Runs `think` at `tick`. Pass the function or, if it is a closure or was
+    /// [renamed](crate::Builder::named), its name.
+    #[inline]
+    pub fn at<M>(tick: Tick, think: impl ThinkRef<M>) -> Self {
+        Self::new(tick, think.id())
+    }
+}

@@ -1,0 +1,19 @@
+//! Think functions: how they are named, called and scheduled, and what they can do.
+
+mod batch;
+mod context;
+mod function;
+pub mod name;
+mod next_think;
+pub mod outbox;
+pub mod pass;
+mod random;
+pub mod runner;
+mod step;
+
+pub use batch::Batch;
+pub use context::Think;
+pub use function::{HandlerFn, ThinkFn, ThinkRef};
+pub use next_think::NextThink;
+pub use random::Random;
+pub use step::Step;

@@ -1,0 +1,59 @@
+//! Everything that one job produces.
+
+use std::time::Duration;
+
+use nextthink_core::engine::{ChunkId, Commands, Row, clear_for_reuse};
+
+use super::name::ThinkIndex;
+use super::next_think::NextThink;
+use crate::error::Culprit;
+use crate::forecast::Allowance;
+use crate::message::{Letters, Post};
+
+/// One run of a think or handler over part of a chunk.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub think: ThinkIndex,
+    pub calls: u32,
+    pub time: Duration,
+}
+
+/// Aligned so that neighbouring jobs never write to one cache line.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Outbox {
+    pub(crate) commands: Commands,
+    pub(crate) allowance: Allowance,
+    pub(crate) post: Post,
+    pub(crate) events: Letters,
+    /// Written to the chunk when the think that asked has finished with it.
+    pub(crate) reschedules: Vec<(Row, NextThink)>,
+    pub(crate) scratch_rows: Vec<Row>,
+    /// For slice thinks: the random streams that each row has opened.
+    pub(crate) streams: Vec<u32>,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) delivered: u64,
+    pub(crate) dead_letters: u64,
+    pub(crate) missed_thinks: u64,
+    /// What is running, to be named if it panics.
+    pub(crate) running: Option<ThinkIndex>,
+    pub(crate) culprit: Option<Culprit>,
+}
+
+impl Outbox {
+    /// Empties it for a job on `home`. The allowance has been dealt already.
+    pub(crate) fn reset(&mut self, home: ChunkId) {
+        (self.running, self.culprit) = (None, None);
+        (self.delivered, self.dead_letters, self.missed_thinks) = (0, 0, 0);
+        self.commands.reset(home);
+        self.post.clear();
+        self.events.clear();
+        clear_for_reuse(&mut self.samples);
+    }
+}
+
+impl AsRef<Commands> for Outbox {
+    fn as_ref(&self) -> &Commands {
+        &self.commands
+    }
+}

@@ -1,0 +1,97 @@
+//! Thinks and handlers with their types erased: one virtual call for each chunk.
+
+use std::marker::PhantomData;
+
+use nextthink_core::engine::{Access, Chunk, ChunkMut, Row, Rows};
+use nextthink_core::{AliasError, Columns, Entity, Query};
+
+use super::context::Think;
+use super::function::{Blame, HandlerFn, ThinkFn};
+use super::outbox::Outbox;
+use super::pass::Pass;
+use crate::message::LetterId;
+
+pub trait ThinkRunner: Send + Sync {
+    fn matches(&self, chunk: &Chunk) -> bool;
+
+    /// Runs the think for `rows`, which ascend, of a chunk that matches.
+    fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox);
+}
+
+/// A message on its way to a row.
+#[derive(Clone, Copy)]
+pub struct Delivery {
+    pub sender: Option<Entity>,
+    /// Which of the round's senders has the letter.
+    pub outbox: u32,
+    pub letter: LetterId,
+    /// The message type, as numbered by the program.
+    pub kind: u32,
+    pub ordinal: u32,
+    pub row: Row,
+}
+
+/// Messages of one type for one chunk.
+#[derive(Clone, Copy)]
+pub struct Mail<'a> {
+    pub deliveries: &'a [Delivery],
+    /// The row of each.
+    pub rows: &'a [Row],
+    pub senders: &'a [Outbox],
+}
+
+pub trait HandlerRunner: Send + Sync {
+    fn matches(&self, chunk: &Chunk) -> bool;
+
+    /// Hands over each message whose target has not despawned itself, and returns their number.
+    fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize;
+}
+
+struct Checked<F, Q, M> {
+    function: F,
+    access: Access<Q>,
+    marker: PhantomData<fn() -> M>,
+}
+
+pub fn think<M: 'static, F: ThinkFn<M>>(function: F) -> Result<Box<dyn ThinkRunner>, AliasError> {
+    Ok(Box::new(Checked { function, access: Access::check()?, marker: PhantomData }))
+}
+
+pub fn handler<M: 'static, F: HandlerFn<M>>(
+    function: F,
+) -> Result<Box<dyn HandlerRunner>, AliasError> {
+    Ok(Box::new(Checked { function, access: Access::check()?, marker: PhantomData }))
+}
+
+impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
+    fn matches(&self, chunk: &Chunk) -> bool {
+        F::Query::matches(chunk)
+    }
+
+    fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
+        self.function.run(Columns::write(chunk, self.access, rows), rows, pass, out);
+    }
+}
+
+impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
+    fn matches(&self, chunk: &Chunk) -> bool {
+        F::Query::matches(chunk)
+    }
+
+    fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
+        let mut columns = Columns::write(chunk, self.access, Rows::Only(mail.rows));
+        let mut handled = 0;
+        for &Delivery { sender, outbox, letter, ordinal, row, .. } in mail.deliveries {
+            let row = usize::from(row);
+            if !out.commands.doomed().contains(row) {
+                let message = mail.senders[outbox as usize].post.letters.get(letter);
+                let blame = Blame { pass, out, row };
+                let mut cx = Think { sender, ordinal, ..Think::new(pass, blame.out, row) };
+                self.function.call(&mut cx, message, columns.at(row));
+                std::mem::forget(blame);
+                handled += 1;
+            }
+        }
+        handled
+    }
+}

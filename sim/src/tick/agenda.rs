@@ -1,0 +1,179 @@
+//! The think phase for one chunk: every due think, in the order of registration.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use nextthink_core::Tick;
+use nextthink_core::engine::{Chunk, ChunkMut, Row, Rows};
+
+use super::deadlines::Deadlines;
+use super::job::ChunkJob;
+use super::program::{Program, Timing};
+use super::stagger::list_staggered;
+use crate::error::Culprit;
+use crate::think::NextThink;
+use crate::think::name::ThinkIndex;
+
+/// Which thinks a chunk can run. It is a cache that stays with the chunk.
+pub struct Agenda {
+    program: Arc<()>,
+    /// The thinks with a period that match the chunk, ascending.
+    periodic: Vec<ThinkIndex>,
+    deadlines: Option<Deadlines>,
+    /// The scheduled thinks that are due in this stage, ascending.
+    due: Vec<(ThinkIndex, Row)>,
+    rows: Vec<Row>,
+}
+
+impl Agenda {
+    /// Lends `visit` the chunk's agenda.
+    #[inline]
+    pub fn with<R>(
+        chunk: &mut ChunkMut<'_>,
+        program: &Program,
+        visit: impl FnOnce(&mut ChunkMut<'_>, &mut Self) -> R,
+    ) -> R {
+        chunk.with_cache(
+            |chunk| Self::new(chunk, program),
+            |chunk, agenda| {
+                if !Arc::ptr_eq(&agenda.program, &program.identity) {
+                    *agenda = Self::new(chunk, program);
+                }
+                visit(chunk, agenda)
+            },
+        )
+    }
+
+    fn new(chunk: &Chunk, program: &Program) -> Self {
+        let is_periodic = |index: &ThinkIndex| {
+            program
+                .think(*index)
+                .is_some_and(|(it, timing)| timing != Timing::WhenDue && it.matches(chunk))
+        };
+        Self {
+            program: program.identity.clone(),
+            periodic: (0..program.functions.len() as u32)
+                .map(ThinkIndex)
+                .filter(is_periodic)
+                .collect(),
+            deadlines: chunk.has::<NextThink>().then(Deadlines::default),
+            due: Vec::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// False only if a job for this chunk would do nothing.
+    #[inline]
+    pub fn has_work(&self, chunk: &ChunkMut<'_>, stage: &Range<ThinkIndex>, now: Tick) -> bool {
+        !self.periodic_in(stage).is_empty()
+            || self.deadlines.as_ref().is_some_and(|it| it.may_be_due(chunk, now))
+    }
+
+    pub fn run(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>) {
+        self.list_due(job, stage);
+        let (mut periodic, mut due) = (self.periodic_in(stage), 0..self.due.len());
+        loop {
+            let next_periodic = periodic.clone().next().map(|index| self.periodic[index]);
+            match due.clone().next().map(|index| self.due[index].0) {
+                Some(think) if next_periodic.is_none_or(|other| think < other) => {
+                    let count = self.due[due.clone()].partition_point(|&(it, _)| it == think);
+                    self.run_scheduled(job, think, due.start..due.start + count);
+                    due.start += count;
+                }
+                _ => {
+                    let Some(think) = next_periodic else { break };
+                    self.run_periodic(job, think);
+                    periodic.start += 1;
+                }
+            }
+        }
+        if let Some(deadlines) = &mut self.deadlines {
+            deadlines.catch_up(&job.chunk, job.pass.tick);
+        }
+    }
+
+    fn periodic_in(&self, stage: &Range<ThinkIndex>) -> Range<usize> {
+        let position = |bound| self.periodic.partition_point(|&think| think < bound);
+        position(stage.start)..position(stage.end)
+    }
+
+    fn list_due(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>) {
+        self.due.clear();
+        let (Some(deadlines), Some(column)) =
+            (&mut self.deadlines, job.chunk.column::<NextThink>())
+        else {
+            return;
+        };
+        deadlines.catch_up(&job.chunk, job.pass.tick);
+        self.rows.clear();
+        deadlines.take_due(job.pass.tick, &mut self.rows);
+
+        let mut last = None;
+        for &row in &self.rows {
+            let id = column[usize::from(row)].think();
+            let think = match last {
+                Some((last_id, think)) if last_id == id => think,
+                _ => *job.program.schedulable.by_id.get(&id).unwrap_or_else(|| {
+                    job.out.culprit = Some(Culprit::Entity(job.pass.entities[usize::from(row)]));
+                    panic!(
+                        "its `NextThink` names a think that was not registered with \
+                         `Builder::think_when_due` (for a closure or a renamed think, pass the name)"
+                    )
+                }),
+            };
+            last = Some((id, think));
+            if stage.contains(&think) {
+                self.due.push((think, row));
+            } else {
+                deadlines.reread(column, &[row]);
+            }
+        }
+        if !self.due.is_sorted_by_key(|&(think, _)| think) {
+            self.due.sort_unstable();
+        }
+    }
+
+    fn run_scheduled(&mut self, job: &mut ChunkJob<'_>, think: ThinkIndex, due: Range<usize>) {
+        let (id, now) = (job.program.function(think).id, job.pass.tick);
+        let column = job.chunk.column::<NextThink>().expect("it has deadlines");
+        // An earlier think of this tick may have cancelled or moved it.
+        let is_still_due = |&row: &Row| {
+            let next = column[usize::from(row)];
+            next.deadline() <= now && next.think() == id
+        };
+        self.rows.clear();
+        self.rows.extend(self.due[due].iter().map(|&(_, row)| row).filter(is_still_due));
+
+        let column =
+            job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
+        self.rows.iter().for_each(|&row| column[usize::from(row)] = NextThink::NEVER);
+        if job.program.think(think).is_some_and(|(runner, _)| runner.matches(&job.chunk)) {
+            run(job, think, Rows::Only(&self.rows));
+        } else {
+            job.out.missed_thinks += self.rows.len() as u64;
+        }
+    }
+
+    fn run_periodic(&mut self, job: &mut ChunkJob<'_>, think: ThinkIndex) {
+        match job.program.think(think) {
+            Some((_, Timing::Every(period))) if period.get() > 1 => {
+                self.rows.clear();
+                list_staggered(job.pass.entities, period, job.pass.tick, &mut self.rows);
+                run(job, think, Rows::Only(&self.rows));
+            }
+            _ => run(job, think, Rows::All),
+        }
+    }
+}
+
+fn run(job: &mut ChunkJob<'_>, think: ThinkIndex, rows: Rows<'_>) {
+    let calls = match rows {
+        Rows::All => job.pass.entities.len(),
+        Rows::Only(rows) => rows.len(),
+    };
+    if let Some((runner, _)) = job.program.think(think).filter(|_| calls > 0) {
+        job.begin(think, 0);
+        runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
+        job.end(calls);
+    }
+}

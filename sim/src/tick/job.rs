@@ -1,0 +1,96 @@
+//! What think jobs and delivery jobs have in common.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::time::Duration;
+
+use nextthink_core::Tick;
+use nextthink_core::engine::{ChunkMut, Row, Rows};
+use nextthink_jobs::{Crew, Job};
+
+use super::program::Program;
+use crate::error::{Culprit, TickError};
+use crate::forecast::Undealt;
+use crate::snapshot::Snapshot;
+use crate::think::NextThink;
+use crate::think::name::ThinkIndex;
+use crate::think::outbox::{Outbox, Sample};
+use crate::think::pass::Pass;
+
+/// What all the jobs of a stage read.
+pub struct Scene<'a> {
+    pub program: &'a Program,
+    /// The state that the stage began with.
+    pub past: &'a Snapshot,
+    pub tick: Tick,
+    pub undealt: Undealt,
+}
+
+/// One job: a chunk, and the outbox for what its entities do.
+pub struct ChunkJob<'a> {
+    pub program: &'a Program,
+    pub pass: Pass<'a>,
+    pub chunk: ChunkMut<'a>,
+    pub out: &'a mut Outbox,
+    crew: &'a Crew,
+    lap_start: Duration,
+}
+
+impl Scene<'_> {
+    /// Runs `work` as a job. A panic goes on as a [`TickError`] that says where it happened.
+    pub fn run_job(
+        &self,
+        (mut chunk, out): (ChunkMut<'_>, &mut Outbox),
+        (job, crew): (Job<'_>, &Crew),
+        work: impl FnOnce(&mut ChunkJob<'_>),
+    ) {
+        let Self { program, past, tick, ref undealt } = *self;
+        let entities = past.chunk(chunk.id()).expect("chunks last until the commit").entities();
+        let has_next_think = chunk.has::<NextThink>();
+        let schedulable = &program.schedulable;
+        let pass =
+            Pass { world: past, tick, schedulable, undealt, job, entities, has_next_think, key: 0 };
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            out.reset(chunk.id());
+            let lap_start = crew.now();
+            work(&mut ChunkJob { program, pass, chunk: chunk.reborrow(), out, crew, lap_start });
+            out.commands.finish(&mut chunk);
+            out.post.address(past);
+        }));
+        if let Err(panic) = outcome {
+            let think = out.running.map(|index| program.function(index).name.as_str());
+            let culprit = out.culprit.or(entities.first().copied().map(Culprit::Chunk));
+            resume_unwind(TickError::from_panic(panic, tick, think, culprit));
+        }
+    }
+}
+
+impl ChunkJob<'_> {
+    /// Makes `think` the one that is running. `salt` sets its random draws apart from other rounds'.
+    #[inline]
+    pub fn begin(&mut self, think: ThinkIndex, salt: u32) {
+        self.out.running = Some(think);
+        self.pass.key = self.program.function(think).id.with_salt(salt);
+    }
+
+    /// Books the time since the last call to the running think, and writes what it scheduled.
+    #[inline]
+    pub fn end(&mut self, calls: usize) {
+        if !self.out.reschedules.is_empty() {
+            self.write_reschedules();
+        }
+        let now = self.crew.now();
+        let time = now.saturating_sub(std::mem::replace(&mut self.lap_start, now));
+        let think = self.out.running.take().expect("`begin` comes first");
+        self.out.samples.push(Sample { think, calls: calls as u32, time });
+        self.out.culprit = None;
+    }
+
+    fn write_reschedules(&mut self) {
+        let Outbox { reschedules, scratch_rows: rows, .. } = &mut *self.out;
+        rows.clear();
+        rows.extend(reschedules.iter().map(|&(row, _): &(Row, _)| row));
+        let column =
+            self.chunk.write::<NextThink>(Rows::Only(rows)).expect("checked by `think_in`");
+        reschedules.drain(..).for_each(|(row, next)| column[usize::from(row)] = next);
+    }
+}

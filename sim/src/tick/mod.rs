@@ -1,0 +1,178 @@
+//! The tick.
+
+mod agenda;
+mod deadlines;
+mod deliver;
+mod job;
+pub mod program;
+mod record;
+mod stage;
+mod stagger;
+mod tally;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use job::Scene;
+use nextthink_core::engine::{Arc, Frozen};
+use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
+use nextthink_jobs::Crew;
+use program::{Code, Program, Stage};
+use record::Recorder;
+use stage::{Output, StageRun};
+
+use crate::error::TickError;
+use crate::forecast::Undealt;
+use crate::input::Input;
+use crate::message::Message;
+use crate::meter::Meter;
+use crate::snapshot::{Snapshot, TickState};
+use crate::space::upkeep::Indexer;
+use crate::stats::{Phase, TickStats};
+use crate::think::Step;
+use crate::think::name::ThinkIndex;
+use crate::think::outbox::Sample;
+
+/// Buffers and caches. Throwing them away changes no result.
+#[derive(Default)]
+struct Scratch {
+    output: Output,
+    indexer: Indexer,
+    recorder: Recorder,
+}
+
+/// Computes each snapshot from the one before.
+pub struct Ticker {
+    program: Program,
+    pub meter: Meter,
+    scratch: Scratch,
+}
+
+impl Ticker {
+    pub fn new(program: Program, crew: Crew) -> Self {
+        Self { program, meter: Meter::new(crew), scratch: Scratch::default() }
+    }
+
+    /// The snapshot of tick 0.
+    pub fn first_snapshot(&mut self, world: &mut World, log: Log, seed: u64) -> Snapshot {
+        let (stamp, state) = ((Timeline(0), Tick(0)), TickState { seed, ..TickState::default() });
+        let nothing =
+            Snapshot::new(stamp, WorldState::default(), log, CommitRecord::default(), state);
+        let first = self.finish(world, Tick(0), &nothing, &nothing);
+        self.forget_last_tick();
+        first
+    }
+
+    /// Runs the tick after `latest`. `start` is `latest` with the host's edits, and equals `world`.
+    /// If this panics, `world` and the scratch must be thrown away.
+    pub fn run(
+        &mut self,
+        world: &mut World,
+        latest: &Snapshot,
+        start: &Snapshot,
+        inputs: &[Input],
+    ) -> Snapshot {
+        let tick = latest.tick() + 1;
+        self.scratch.output.start_tick();
+        let (mut sealed, mut has_changed): (Option<Arc<Snapshot>>, _) = (None, false);
+        for number in 0..self.program.stages.len() {
+            if has_changed {
+                sealed = Some(self.seal(world, sealed.as_deref().unwrap_or(start)));
+                self.meter.lap(Phase::Record);
+            }
+            let past = sealed.as_deref().unwrap_or(start);
+            has_changed = match &self.program.stages[number] {
+                Stage::Thinks(thinks) => {
+                    let mail = latest.extra().mail.iter().chain(inputs.iter().map(|it| &it.0));
+                    let scene =
+                        Scene { program: &self.program, past, tick, undealt: Undealt::default() };
+                    let (output, meter) = (&mut self.scratch.output, &mut self.meter);
+                    let stage = StageRun { number: number as u32, scene, world, output, meter };
+                    stage.run(thinks, mail.take_while(|_| number == 0))
+                }
+                &Stage::Exclusive(index) => {
+                    self.run_exclusive(index, world, past, tick);
+                    true
+                }
+            };
+        }
+        self.scratch.output.end_tick();
+        let next = self.finish(world, tick, latest, sealed.as_deref().unwrap_or(start));
+        self.meter.lap(Phase::Record);
+        next
+    }
+
+    /// `world` as a snapshot for thinks to read, in the middle of the tick after `past`.
+    pub fn seal(&mut self, world: &mut World, past: &Snapshot) -> Arc<Snapshot> {
+        let state = Frozen::from(world.freeze());
+        let index = self.scratch.indexer.update(&past.extra().index, past, &state, &mut self.meter);
+        let (stamp, extra) =
+            ((past.timeline(), past.tick()), TickState { index, ..past.extra().clone() });
+        Arc::new(Snapshot::new(
+            stamp,
+            state,
+            past.log().clone(),
+            past.commit_record().clone(),
+            extra,
+        ))
+    }
+
+    fn finish(
+        &mut self,
+        world: &mut World,
+        tick: Tick,
+        latest: &Snapshot,
+        past: &Snapshot,
+    ) -> Snapshot {
+        let Scratch { output, indexer, recorder } = &mut self.scratch;
+        let (state, record) = (Frozen::from(world.freeze()), world.take_record());
+        let log = recorder.log_tick(
+            (latest.log(), latest),
+            (tick, &state),
+            &record.teleported,
+            &mut self.meter,
+        );
+        let TickState { seed, mail, forecast, index } = past.extra();
+        let held = std::mem::take(&mut output.post_office.held);
+        let extra = TickState {
+            seed: *seed,
+            mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
+            forecast: forecast.after(&mut output.demand),
+            index: indexer.update(index, past, &state, &mut self.meter),
+        };
+        Snapshot::new((latest.timeline(), tick), state, log, record, extra)
+    }
+
+    fn run_exclusive(
+        &mut self,
+        index: ThinkIndex,
+        world: &mut World,
+        before: &Snapshot,
+        tick: Tick,
+    ) {
+        let (function, crew) = (self.program.function(index), &self.meter.crew);
+        let Code::Exclusive(step) = &function.code else { unreachable!("the builder pairs them") };
+        let start = crew.now();
+        if let Err(panic) =
+            catch_unwind(AssertUnwindSafe(|| step(world, &Step { tick, before, crew })))
+        {
+            resume_unwind(TickError::from_panic(panic, tick, Some(&function.name), None));
+        }
+        let sample = Sample { think: index, calls: 1, time: crew.now().saturating_sub(start) };
+        self.scratch.output.add_outbox().samples.push(sample);
+        self.meter.lap(Phase::Think);
+    }
+
+    /// Drops the events and figures of the last tick, and whatever a failed one left half done.
+    pub fn forget_last_tick(&mut self) {
+        self.meter.start_tick();
+        self.scratch = Scratch::default();
+    }
+
+    pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {
+        self.scratch.output.outboxes().iter().flat_map(|outbox| outbox.events.of_type())
+    }
+
+    pub fn stats(&self) -> TickStats {
+        tally::add_counts(self.meter.stats(), &self.scratch.output, &self.program)
+    }
+}

@@ -1,0 +1,79 @@
+//! The registered thinks, handlers and steps: everything about a simulation that is not state.
+
+use std::num::NonZeroU32;
+use std::ops::Range;
+use std::sync::Arc;
+
+use nextthink_core::World;
+use nextthink_core::engine::TypeMap;
+
+use crate::think::Step;
+use crate::think::name::{Schedulable, ThinkId, ThinkIndex};
+use crate::think::runner::{HandlerRunner, ThinkRunner};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    Every(NonZeroU32),
+    WhenDue,
+}
+
+pub type Exclusive = Box<dyn Fn(&mut World, &Step<'_>) + Send + Sync>;
+
+pub enum Code {
+    Think(Box<dyn ThinkRunner>, Timing),
+    Handler(Box<dyn HandlerRunner>),
+    Exclusive(Exclusive),
+}
+
+pub struct Function {
+    pub name: String,
+    pub id: ThinkId,
+    pub code: Code,
+}
+
+/// A run of the program's functions.
+pub enum Stage {
+    Thinks(Range<ThinkIndex>),
+    Exclusive(ThinkIndex),
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+    /// The first is always of thinks, if only to deliver the tick's inputs.
+    pub stages: Vec<Stage>,
+    pub schedulable: Schedulable,
+    pub message_kinds: TypeMap<u32>,
+    /// For each kind of message.
+    pub handlers: Vec<Vec<ThinkIndex>>,
+    /// Tells what was cached for this program from what was cached for another.
+    pub identity: Arc<()>,
+}
+
+impl Program {
+    #[inline]
+    pub fn function(&self, index: ThinkIndex) -> &Function {
+        &self.functions[index.0 as usize]
+    }
+
+    /// The think at `index`, unless that is another kind of function.
+    #[inline]
+    pub fn think(&self, index: ThinkIndex) -> Option<(&dyn ThinkRunner, Timing)> {
+        match &self.function(index).code {
+            Code::Think(runner, timing) => Some((&**runner, *timing)),
+            Code::Handler(_) | Code::Exclusive(_) => None,
+        }
+    }
+
+    /// The handlers of a kind of message, in the order of registration.
+    #[inline]
+    pub fn handlers(
+        &self,
+        kind: u32,
+    ) -> impl Iterator<Item = (ThinkIndex, &dyn HandlerRunner)> + Clone {
+        self.handlers[kind as usize].iter().filter_map(|&index| match &self.function(index).code {
+            Code::Handler(runner) => Some((index, &**runner)),
+            Code::Think(..) | Code::Exclusive(_) => None,
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! One stage of a tick: think, deliver, commit.
+
+use std::ops::Range;
+
+use nextthink_core::World;
+use nextthink_core::engine::{ChunkId, clear_for_reuse};
+
+use super::agenda::Agenda;
+use super::deliver::{PostOffice, Sorting};
+use super::job::Scene;
+use crate::forecast::{Quota, Round};
+use crate::message::Parcel;
+use crate::meter::{BatchKind, Meter};
+use crate::stats::Phase;
+use crate::think::name::ThinkIndex;
+use crate::think::outbox::Outbox;
+
+/// Replies that are still under way after this many rounds wait for the next tick.
+pub const DELIVERY_ROUNDS: u32 = 8;
+
+const OPENING_ROUND: u32 = 0;
+const THINK_ROUND: u32 = 1;
+
+/// The output of the tick's jobs so far. The buffers are kept from tick to tick.
+#[derive(Default)]
+pub struct Output {
+    /// One for each job, in job order. The first `used` are of this tick.
+    outboxes: Vec<Outbox>,
+    used: usize,
+    used_before: usize,
+    pub post_office: PostOffice,
+    pub demand: Vec<Quota>,
+    pub ignored_commands: u64,
+    thinking: Vec<ChunkId>,
+}
+
+impl Output {
+    pub fn start_tick(&mut self) {
+        self.used_before = std::mem::take(&mut self.used);
+        (self.ignored_commands, self.post_office.dead_letters) = (0, 0);
+    }
+
+    /// Lets go of what is left in the outboxes that this tick did not need.
+    pub fn end_tick(&mut self) {
+        self.outboxes.truncate(2 * self.used + 16);
+        let idle = self.outboxes.iter_mut().take(self.used_before).skip(self.used);
+        idle.for_each(|outbox| outbox.reset(ChunkId::default()));
+    }
+
+    pub fn outboxes(&self) -> &[Outbox] {
+        &self.outboxes[..self.used]
+    }
+
+    /// An outbox for work that is not a job on a chunk.
+    pub fn add_outbox(&mut self) -> &mut Outbox {
+        let index = self.claim(1).start;
+        self.outboxes[index].reset(ChunkId::default());
+        &mut self.outboxes[index]
+    }
+
+    fn claim(&mut self, count: usize) -> Range<usize> {
+        let first = self.used;
+        self.used += count;
+        if self.outboxes.len() < self.used {
+            self.outboxes.resize_with(self.used, Outbox::default);
+        }
+        first..self.used
+    }
+}
+
+pub struct StageRun<'a> {
+    pub number: u32,
+    pub scene: Scene<'a>,
+    pub world: &'a mut World,
+    pub output: &'a mut Output,
+    pub meter: &'a mut Meter,
+}
+
+impl StageRun<'_> {
+    /// Runs the stage, after delivering `opening_mail`. Returns whether any job ran.
+    pub fn run<'m>(
+        mut self,
+        thinks: &Range<ThinkIndex>,
+        opening_mail: impl Iterator<Item = &'m Parcel>,
+    ) -> bool {
+        let first = self.output.used;
+        let mut unsorted = first;
+        let mut opening_mail = opening_mail.peekable();
+        if opening_mail.peek().is_some() {
+            let post = &mut self.output.add_outbox().post;
+            opening_mail.for_each(|parcel| parcel.post(post));
+            post.address(self.scene.past);
+            self.deliver(&mut unsorted, OPENING_ROUND, Sorting::Opening);
+        }
+
+        self.think(thinks);
+        for round in 0..=DELIVERY_ROUNDS {
+            let sorting = if round < DELIVERY_ROUNDS { Sorting::Middle } else { Sorting::Last };
+            if !self.deliver(&mut unsorted, THINK_ROUND + 1 + round, sorting) {
+                break;
+            }
+        }
+
+        let jobs = &self.output.outboxes[first..self.output.used];
+        self.output.ignored_commands += self.world.commit(jobs, self.meter) as u64;
+        self.meter.lap(Phase::Commit);
+        !jobs.is_empty()
+    }
+
+    fn think(&mut self, thinks: &Range<ThinkIndex>) {
+        let (program, tick) = (self.scene.program, self.scene.tick);
+        let mut thinking = std::mem::take(&mut self.output.thinking);
+        for mut chunk in self.world.all_chunks_mut() {
+            if Agenda::with(&mut chunk, program, |chunk, agenda| {
+                agenda.has_work(chunk, thinks, tick)
+            }) {
+                thinking.push(chunk.id());
+            }
+        }
+
+        let round = Round { stage: self.number, number: THINK_ROUND };
+        let claimed = self.output.claim(thinking.len());
+        let outboxes = &mut self.output.outboxes[claimed];
+        deal(&mut self.scene, round, &thinking, outboxes);
+        let (scene, jobs) = (&self.scene, self.world.chunks_mut(&thinking).zip(&mut *outboxes));
+        self.meter.run(BatchKind::Think, jobs, |(mut chunk, out), job, crew| {
+            Agenda::with(&mut chunk, program, |chunk, agenda| {
+                scene.run_job((chunk.reborrow(), out), (job, crew), |job| agenda.run(job, thinks));
+            });
+        });
+        note_demand(&mut self.output.demand, round, &thinking, outboxes);
+        clear_for_reuse(&mut thinking);
+        self.output.thinking = thinking;
+        self.meter.lap(Phase::Think);
+    }
+
+    /// Delivers the messages of the outboxes from `unsorted` on. Returns whether there were any.
+    fn deliver(&mut self, unsorted: &mut usize, number: u32, sorting: Sorting) -> bool {
+        let senders = std::mem::replace(unsorted, self.output.used)..self.output.used;
+        let Output { outboxes, post_office, .. } = &mut *self.output;
+        if outboxes[senders.clone()].iter().all(|outbox| outbox.post.envelopes.is_empty()) {
+            return false;
+        }
+        post_office.sort(&outboxes[senders.clone()], self.scene.past, self.scene.program, sorting);
+
+        let round = Round { stage: self.number, number };
+        let claimed = self.output.claim(self.output.post_office.addressed.len());
+        let (earlier, outboxes) = self.output.outboxes[..claimed.end].split_at_mut(claimed.start);
+        let (chunks, inboxes) = self.output.post_office.inboxes();
+        deal(&mut self.scene, round, chunks, outboxes);
+        let (scene, senders) = (&self.scene, &earlier[senders]);
+        let salt = self.number * (DELIVERY_ROUNDS + 2) + number;
+        let jobs = self.world.chunks_mut(chunks).zip(&mut *outboxes).zip(inboxes);
+        self.meter.run(BatchKind::Deliver, jobs, |(work, inbox), job, crew| {
+            scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders, salt));
+        });
+        note_demand(&mut self.output.demand, round, chunks, outboxes);
+        self.meter.lap(Phase::Deliver);
+        true
+    }
+}
+
+fn deal(scene: &mut Scene<'_>, round: Round, chunks: &[ChunkId], outboxes: &mut [Outbox]) {
+    let jobs = chunks.iter().copied().zip(outboxes.iter_mut().map(|it| &mut it.allowance));
+    let undealt = scene.undealt.0.get_mut();
+    *undealt = scene.past.extra().forecast.deal(round, *undealt, jobs);
+}
+
+fn note_demand(demand: &mut Vec<Quota>, round: Round, chunks: &[ChunkId], outboxes: &[Outbox]) {
+    demand
+        .extend(chunks.iter().zip(outboxes).filter_map(|(&id, it)| it.allowance.demand(round, id)));
+}

@@ -1,0 +1,1 @@
+//! Tests across the nextthink crates.
