@@ -11,7 +11,6 @@ use std::ptr::NonNull;
 
 use once_cell::race::OnceBox;
 
-use crate::component::Component;
 use crate::entity::Entity;
 use crate::state::WorldState;
 use crate::storage::chunk::Chunk;
@@ -62,7 +61,7 @@ impl std::ops::Deref for Frozen {
 impl Frozen {
     /// Reads `T` of any entity.
     #[inline(always)]
-    pub fn lookup<T: Component>(&self) -> Lookup<'_, T> {
+    pub fn lookup<T: Sync + 'static>(&self) -> Lookup<'_, T> {
         let bucket = &self.buckets[type_bits::<T>() as usize % BUCKETS];
         let directory = match bucket.get() {
             Some(directory) if directory.type_id == TypeId::of::<T>() => directory,
@@ -72,7 +71,10 @@ impl Frozen {
     }
 
     #[inline(never)]
-    fn find_or_list<'a, T: Component>(&self, mut link: &'a OnceBox<Directory>) -> &'a Directory {
+    fn find_or_list<'a, T: Sync + 'static>(
+        &self,
+        mut link: &'a OnceBox<Directory>,
+    ) -> &'a Directory {
         let span = |chunk: &Option<Counted<Chunk>>| {
             let column = chunk.as_ref().and_then(|chunk| chunk.column::<T>()).unwrap_or(&[]);
             Span(NonNull::from(column).cast(), column.len())
@@ -104,8 +106,9 @@ impl<'a, T> Lookup<'a, T> {
         self.at(self.slots.place_or_nowhere(entity))
     }
 
+    #[doc(hidden)]
     #[inline(always)]
-    fn at(&self, place: Place) -> Option<&'a T> {
+    pub fn at(&self, place: Place) -> Option<&'a T> {
         let &Span(values, len) = self.spans.get(place.chunk().index())?;
         // SAFETY: `Frozen::lookup` took these spans from the directory of `T`, which lists columns
         // of a world that is borrowed for `'a` and that `Frozen` never lends mutably.

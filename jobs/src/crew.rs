@@ -6,12 +6,10 @@ use std::time::Duration;
 use crate::clock::{Clock, DefaultClock};
 use crate::executor::Executor;
 use crate::gate::{self, Gate, Work, Worker};
-use crate::queue::{Job, Queue};
+use crate::job::{InOrder, Job};
+use crate::queue::{Entry, Queue, Runner};
 use crate::sync::Arc;
-use crate::timings::Timings;
-
-/// Less work than this is done sooner alone than shared.
-const WORTH_SHARING: Duration = Duration::from_micros(12);
+use crate::timings::{JobTiming, Timings, is_still_quick};
 
 /// The calling thread and the helpers that an [`Executor`] lends it.
 ///
@@ -56,7 +54,7 @@ impl Crew {
     /// Calls `run` with each item, in parallel.
     pub fn for_each<T: Send>(
         &self,
-        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        items: impl IntoIterator<Item = T>,
         run: impl Fn(T, Job<'_>) + Sync,
     ) {
         self.for_each_timed(&mut Timings::default(), items, run);
@@ -68,29 +66,63 @@ impl Crew {
     pub fn for_each_timed<T: Send>(
         &self,
         timings: &mut Timings,
-        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        items: impl IntoIterator<Item = T>,
         run: impl Fn(T, Job<'_>) + Sync,
     ) {
-        // Zero means that nothing was measured.
-        let was_quick = (Duration::from_nanos(1)..WORTH_SHARING).contains(&timings.work());
-        let mut queue = Queue::new(items.into_iter(), timings, &*self.clock);
-        if queue.most_waiting() == 0 {
-            drop(queue);
-            timings.elapsed = Duration::ZERO;
+        self.for_each_placed(timings, items, |_| None, run);
+    }
+
+    /// Like [`for_each_timed`](Self::for_each_timed), where `home` may name the index of the worker
+    /// that has an item's data in cache. That worker gets the job unless another runs out first.
+    /// Jobs without a home are dealt out in runs, the same way every time.
+    pub fn for_each_placed<T: Send>(
+        &self,
+        timings: &mut Timings,
+        items: impl IntoIterator<Item = T>,
+        home: impl Fn(&T) -> Option<usize>,
+        run: impl Fn(T, Job<'_>) + Sync,
+    ) {
+        let was_quick = timings.was_quick();
+        timings.jobs.clear();
+        timings.elapsed = Duration::ZERO;
+        let mut items = items.into_iter().enumerate().peekable();
+        if items.peek().is_none() {
             return;
         }
-        let start = self.now();
-        if was_quick {
-            let is_quick = |now: Duration| now.saturating_sub(start) < 2 * WORTH_SHARING;
-            self.share(1, &|worker| queue.work(worker, &run, is_quick));
+
+        let (runner, start) = (Runner::new(run, &*self.clock), self.now());
+        let mut now = start;
+        let is_alone = self.workers == 1 || items.size_hint().1 == Some(1);
+        while let Some((index, item)) =
+            items.next_if(|(done, _)| is_alone || was_quick && is_still_quick(now - start, *done))
+        {
+            let job = Job { index, worker: Worker::CALLER, start: now, turns: &InOrder };
+            timings.jobs.push(runner.run(item, job));
+            now = timings.jobs[index].end();
         }
-        let waiting = queue.most_waiting();
-        if waiting > 0 {
-            self.share(waiting, &|worker| queue.work(worker, &run, |_| true));
+
+        if items.peek().is_some() {
+            let timing = JobTiming { worker: Worker::CALLER, start, duration: Duration::ZERO };
+            let mut entries = Vec::with_capacity(items.size_hint().1.unwrap_or(0).min(1 << 12));
+            entries.extend(items.map(|(index, item)| Entry {
+                index,
+                lane: 0,
+                item: Some(item),
+                timing,
+            }));
+            let (count, lanes) = (entries.len(), entries.len().min(self.workers));
+            for (position, entry) in entries.iter_mut().enumerate() {
+                let home = entry.item.as_ref().and_then(&home);
+                entry.lane = home.map_or(position * lanes / count, |home| home % lanes);
+            }
+            let queue = Queue::new(&mut entries, lanes, &runner);
+            self.share(lanes, &|worker| queue.work(worker));
+            drop(queue);
+            entries.iter().for_each(|entry| timings.record(entry.index, entry.timing));
+            now = self.now();
         }
-        let panic = queue.into_panic();
-        timings.elapsed = self.now().saturating_sub(start);
-        if let Some(panic) = panic {
+        timings.elapsed = now.saturating_sub(start);
+        if let Some(panic) = runner.into_panic() {
             resume_unwind(panic);
         }
     }

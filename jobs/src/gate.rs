@@ -34,10 +34,23 @@ struct State {
     in_use: bool,
     /// Present while the gate is open.
     work: Option<Work<'static>>,
-    seats: std::ops::Range<usize>,
+    /// For each worker index of this opening, whether it is still to be had.
+    free_seats: Vec<bool>,
     /// Helpers that exist and will look at the gate again.
     enlisted: usize,
     panic: Option<Panic>,
+}
+
+impl State {
+    /// A thread keeps its seat where it can, and with it the jobs whose data it has in cache.
+    fn take_seat(&mut self) -> Option<usize> {
+        let usual =
+            Some(USUAL_SEAT.with(Cell::get)).filter(|&it| self.free_seats.get(it) == Some(&true));
+        let seat = usual.or_else(|| self.free_seats.iter().position(|&is_free| is_free))?;
+        self.free_seats[seat] = false;
+        USUAL_SEAT.with(|usual| usual.set(seat));
+        Some(seat)
+    }
 }
 
 /// The atomics change only under the lock; they are atomic so that waiters can spin on them.
@@ -54,6 +67,8 @@ thread_local! {
     // helper must leave, or it could take a job that waits for the one beneath it.
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
     static WORKING: Cell<bool> = Cell::new(false);
+    #[allow(clippy::missing_const_for_thread_local, reason = "as above")]
+    static USUAL_SEAT: Cell<usize> = Cell::new(0);
 }
 
 /// Runs `work` with this thread marked as busy.
@@ -77,7 +92,8 @@ pub fn lend(gate: &Arc<Gate>, helpers: usize, spawn: impl Fn(Helper), work: Work
     // reference and wait for that count to reach zero; `while_working` stops any unwinding first.
     state.work = Some(unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) });
     state.in_use = true;
-    state.seats = 1..helpers + 1;
+    state.free_seats.clear();
+    state.free_seats.extend((0..=helpers).map(|seat| seat != Worker::CALLER.0));
     let missing = helpers.saturating_sub(state.enlisted);
     gate.openings.fetch_add(1, Ordering::Relaxed);
     drop(state);
@@ -125,7 +141,7 @@ impl Helper {
         loop {
             let seen = openings();
             if let Some(work) = state.work
-                && let Some(seat) = state.seats.next()
+                && let Some(seat) = state.take_seat()
             {
                 gate.inside.fetch_add(1, Ordering::Relaxed);
                 drop(state);

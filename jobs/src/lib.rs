@@ -17,6 +17,7 @@ mod crew;
 mod executor;
 mod gate;
 mod graph;
+mod job;
 mod per_worker;
 #[cfg(feature = "rayon")]
 mod pool;
@@ -31,8 +32,8 @@ pub use crew::Crew;
 pub use executor::{Executor, Inline};
 pub use gate::{Helper, Worker};
 pub use graph::{CycleError, Graph, JobId};
+pub use job::Job;
 pub use per_worker::PerWorker;
 #[cfg(feature = "rayon")]
 pub use pool::{Pool, PoolError};
-pub use queue::Job;
 pub use timings::{JobTiming, Timings};

@@ -15,6 +15,12 @@ pub struct JobTiming {
     pub duration: Duration,
 }
 
+impl JobTiming {
+    pub(crate) fn end(&self) -> Duration {
+        self.start + self.duration
+    }
+}
+
 /// The job times of the latest run of a batch.
 ///
 /// Keep one for each batch that repeats: a crew wakes no thread for a batch that was quick last time.
@@ -40,10 +46,26 @@ impl Timings {
         self.jobs.iter().map(|job| job.duration).sum()
     }
 
+    /// Zero work means that nothing was measured.
+    pub(crate) fn was_quick(&self) -> bool {
+        (Duration::from_nanos(1)..cost_of_sharing(self.jobs.len())).contains(&self.work())
+    }
+
     pub(crate) fn record(&mut self, index: usize, timing: JobTiming) {
         if self.jobs.len() <= index {
             self.jobs.resize(index + 1, timing);
         }
         self.jobs[index] = timing;
     }
+}
+
+/// Roughly the work below which `jobs` are done sooner alone: sharing wakes a thread, and moves a
+/// few cache lines between cores for each job.
+fn cost_of_sharing(jobs: usize) -> Duration {
+    Duration::from_nanos(10_000 + 500 * jobs as u64)
+}
+
+/// Whether a batch that was quick last time, and has done `jobs` so far, should go on alone.
+pub fn is_still_quick(elapsed: Duration, jobs: usize) -> bool {
+    elapsed < 3 * cost_of_sharing(jobs)
 }

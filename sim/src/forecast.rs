@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use nextthink_core::engine::{ChunkId, FreeSlots};
-use nextthink_core::{Entity, StateHasher, WorldState};
+use nextthink_core::{Entity, StateHasher, Tick, WorldState};
 use nextthink_jobs::Job;
 
 use crate::StateHash;
@@ -33,11 +33,15 @@ pub struct Forecast(Arc<Vec<Quota>>);
 
 impl Forecast {
     /// The forecast after a tick with this demand, which is emptied.
-    pub fn after(&self, demand: &mut Vec<Quota>) -> Self {
-        if self.0.is_empty() && demand.is_empty() {
+    pub fn after(&self, tick: Tick, demand: &mut Vec<Quota>) -> Self {
+        // Running out is slow, so a job that spawns only now and then keeps a few slots for long.
+        const FEW: u64 = 16;
+        let fades = |it: &Quota| it.slots > FEW || tick.0.is_multiple_of(64);
+        if demand.is_empty() && !self.0.iter().any(fades) {
             return self.clone();
         }
-        let faded = self.0.iter().map(|it| Quota { slots: it.slots - it.slots.div_ceil(8), ..*it });
+        let loss = |it: &Quota| if fades(it) { it.slots.div_ceil(8) } else { 0 };
+        let faded = self.0.iter().map(|it| Quota { slots: it.slots - loss(it), ..*it });
         demand.extend(faded.filter(|quota| quota.slots > 0));
         demand.sort_by_key(|it| (it.round, it.chunk, std::cmp::Reverse(it.slots)));
         demand.dedup_by_key(|it| (it.round, it.chunk));

@@ -5,6 +5,7 @@ extern crate self as nextthink;
 mod builder;
 mod error;
 mod forecast;
+mod homes;
 mod input;
 mod message;
 mod meter;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use nextthink_core::engine::{CommitPass, Spread};
+use nextthink_core::engine::{ChunkId, CommitPass, Spread};
 use nextthink_jobs::{Crew, Job, Timings};
 
+use crate::homes::Homes;
 use crate::stats::{Phase, TickStats};
 
 /// A kind of batch. The nth of a kind in one tick predicts the cost of the nth in the next.
@@ -17,7 +18,7 @@ pub enum BatchKind {
     Reslot,
     Survey,
     Refresh,
-    Admit,
+    Order,
     Log,
 }
 
@@ -25,6 +26,7 @@ const KINDS: usize = BatchKind::Log as usize + 1;
 
 pub struct Meter {
     pub crew: Crew,
+    pub homes: Homes,
     timings: [Vec<Timings>; KINDS],
     runs: [usize; KINDS],
     /// The kind and number of each batch of this tick.
@@ -35,8 +37,8 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(crew: Crew) -> Self {
-        let (timings, runs, order, phases, lap_start) = Default::default();
-        Self { crew, timings, runs, order, phases, lap_start }
+        let (homes, timings, runs, order, phases, lap_start) = Default::default();
+        Self { crew, homes, timings, runs, order, phases, lap_start }
     }
 
     pub fn start_tick(&mut self) {
@@ -52,20 +54,34 @@ impl Meter {
         self.lap_start = now;
     }
 
+    /// Runs a batch. `chunk` names one whose data the job uses, so that it can go to the worker
+    /// that has that in cache.
     pub fn run<T: Send>(
         &mut self,
         kind: BatchKind,
-        jobs: impl Iterator<Item = T> + Send,
+        jobs: impl Iterator<Item = T>,
+        chunk: impl Fn(&T) -> Option<ChunkId>,
         run: impl Fn(T, Job<'_>, &Crew) + Sync,
     ) {
-        let (kind, crew) = (kind as usize, &self.crew);
-        let (timings, number) = (&mut self.timings[kind], self.runs[kind]);
+        let (crew, homes) = (&self.crew, &self.homes);
+        let (timings, number) = (&mut self.timings[kind as usize], self.runs[kind as usize]);
         if timings.len() == number {
             timings.push(Timings::default());
         }
-        self.runs[kind] += 1;
-        self.order.push((kind, number));
-        crew.for_each_timed(&mut timings[number], jobs, |item, job| run(item, job, crew));
+        self.runs[kind as usize] += 1;
+        self.order.push((kind as usize, number));
+        let home = |job: &T| match kind {
+            BatchKind::Think => homes.usual(chunk(job)?),
+            _ => homes.latest(chunk(job)?),
+        };
+        crew.for_each_placed(&mut timings[number], jobs, home, |item, job| run(item, job, crew));
+    }
+
+    /// Notes where the last batch, a job for each of `chunks`, has left their data.
+    pub fn note_homes(&mut self, chunks: &[ChunkId]) {
+        if let Some(&(kind, number)) = self.order.last() {
+            self.homes.note(chunks, &self.timings[kind][number]);
+        }
     }
 
     /// The times of the last tick.
@@ -87,7 +103,8 @@ impl Spread for Meter {
     fn for_each<T: Send>(
         &mut self,
         pass: CommitPass,
-        jobs: impl Iterator<Item = T> + Send,
+        jobs: impl Iterator<Item = T>,
+        chunk: impl Fn(&T) -> Option<ChunkId>,
         run: impl Fn(T) + Sync,
     ) {
         let kind = match pass {
@@ -95,6 +112,6 @@ impl Spread for Meter {
             CommitPass::Arrive => BatchKind::Arrive,
             CommitPass::Reslot => BatchKind::Reslot,
         };
-        self.run(kind, jobs, |job, _, _| run(job));
+        self.run(kind, jobs, chunk, |job, _, _| run(job));
     }
 }

@@ -12,9 +12,12 @@ use crate::storage::workshop::ChunkMut;
 pub const SLOT_SHARDS: usize = 16;
 
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Arrivals {
     pub dealt: Vec<Arrival>,
-    pub slot_updates: [Vec<(Entity, Place)>; SLOT_SHARDS],
+    /// Sorted by shard. Shard `s` starts at `shard_starts[s]`.
+    slot_updates: Vec<(Entity, Place)>,
+    shard_starts: [u16; SLOT_SHARDS + 2],
     /// The rows that end up with another entity.
     changed: Vec<Row>,
     /// A hole, and the row from the end that fills it.
@@ -30,7 +33,8 @@ impl Arrivals {
         sources: &[&Buffer],
         shard_shift: u32,
     ) {
-        self.slot_updates.iter_mut().for_each(clear_for_reuse);
+        clear_for_reuse(&mut self.slot_updates);
+        self.shard_starts = [0; _];
         let (holes, despawned) =
             departures.map_or((&[][..], &[][..]), |it| (&it.holes, &it.despawned));
         let arriving: usize = self.dealt.iter().map(|arrival| arrival.rows.len()).sum();
@@ -70,14 +74,27 @@ impl Arrivals {
         }
         self.dealt.clear();
 
-        let mut update = |entity: Entity, place| {
-            let shard = u64::from(entity.slot()) >> shard_shift;
-            self.slot_updates[shard as usize].push((entity, place));
-        };
-        despawned.iter().for_each(|&entity| update(entity, Place::NOWHERE));
         let entities = chunk.entities();
-        for row in self.changed.iter().map(|&row| usize::from(row)) {
-            update(entities[row], Place::new(id, row));
-        }
+        let placed = self
+            .changed
+            .iter()
+            .map(|&row| (entities[usize::from(row)], Place::new(id, row.into())));
+        let updates = despawned.iter().map(|&entity| (entity, Place::NOWHERE)).chain(placed);
+        let shard =
+            |entity: Entity| (u64::from(entity.slot()) >> shard_shift) as usize % SLOT_SHARDS;
+        // A counting sort. Counts go two places up, so that each start ends where it belongs.
+        self.slot_updates.extend(updates.clone());
+        let starts = &mut self.shard_starts;
+        self.slot_updates.iter().for_each(|&(entity, _)| starts[shard(entity) + 2] += 1);
+        (2..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        updates.for_each(|update| {
+            let next = &mut starts[shard(update.0) + 1];
+            self.slot_updates[usize::from(std::mem::replace(next, *next + 1))] = update;
+        });
+    }
+
+    #[inline]
+    pub fn slot_updates(&self, shard: usize) -> &[(Entity, Place)] {
+        &self.slot_updates[self.shard_starts[shard].into()..self.shard_starts[shard + 1].into()]
     }
 }

@@ -6,9 +6,10 @@ use crate::bundle::{Bundle, Sink};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::shelf::{Shelf, clear_for_reuse};
+use crate::state::WorldState;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
-use crate::storage::row::{ChunkId, RowSet};
+use crate::storage::row::{ChunkId, Row, RowSet};
 use crate::storage::workshop::ChunkMut;
 
 #[derive(Clone, Copy)]
@@ -29,7 +30,12 @@ pub struct Commands {
     doomed: RowSet,
     /// Calls of `despawn_row`, repeats included.
     pub(super) row_despawns: usize,
-    pub(super) actions: Vec<(Entity, Action)>,
+    /// Calls of `despawn`.
+    pub(super) other_despawns: usize,
+    /// Each with the row of the entity that asked. `finish` leaves only those for other chunks.
+    pub(super) actions: Vec<(Entity, Action, Row)>,
+    /// The actions for rows of the home chunk, which need no routing.
+    pub(super) local_actions: Vec<(Row, Action)>,
     pub(super) values: Shelf<TypeId, Buffer>,
     /// For each bundle type: the handles, then a column for each component in the bundle's order.
     pub(super) spawns: Shelf<TypeId, Vec<Buffer>>,
@@ -41,7 +47,8 @@ pub struct Commands {
 impl Commands {
     /// Forgets all commands, ready for a job on the chunk `home`.
     pub fn reset(&mut self, home: ChunkId) {
-        (self.home, self.row_despawns, self.slot_count) = (home, 0, 0);
+        (self.home, self.row_despawns, self.other_despawns, self.slot_count) = (home, 0, 0, 0);
+        clear_for_reuse(&mut self.local_actions);
         self.doomed.clear();
         clear_for_reuse(&mut self.actions);
         clear_for_reuse(&mut self.teleported);
@@ -79,24 +86,38 @@ impl Commands {
         &mut self.doomed
     }
 
-    /// Ends the job, handing its despawned rows to the home chunk.
+    /// Ends the job, which started from `world`. What concerns the home chunk is sorted out here,
+    /// in parallel with other jobs.
     #[inline]
-    pub fn finish(&self, home: &mut ChunkMut<'_>) {
+    pub fn finish(&mut self, home: &mut ChunkMut<'_>, world: &WorldState) {
         if self.row_despawns > 0 {
             home.doomed().merge(&self.doomed);
         }
+        if !self.actions.is_empty() {
+            let (entities, id) = (home.entities(), home.id());
+            self.actions.retain(|&(entity, action, asker)| {
+                let row = if entities[usize::from(asker)] == entity {
+                    Some(asker)
+                } else {
+                    world.place(entity).filter(|it| it.chunk() == id).map(|it| it.row() as Row)
+                };
+                self.local_actions.extend(row.map(|row| (row, action)));
+                row.is_none()
+            });
+        }
     }
 
-    /// Despawns any entity.
+    /// Despawns any entity, at the request of the one in row `asker`.
     #[inline]
-    pub fn despawn(&mut self, entity: Entity) {
-        self.actions.push((entity, Action::Despawn));
+    pub fn despawn(&mut self, asker: usize, entity: Entity) {
+        self.actions.push((entity, Action::Despawn, asker as Row));
+        self.other_despawns += 1;
     }
 
     /// Gives an entity components, replacing any that it has.
     #[inline]
-    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        struct Stage<'a>(&'a mut Commands, Entity);
+    pub fn insert(&mut self, asker: usize, entity: Entity, bundle: impl Bundle) {
+        struct Stage<'a>(&'a mut Commands, Entity, Row);
         impl Sink for Stage<'_> {
             #[inline]
             fn take<T: Component>(&mut self, value: T) {
@@ -104,16 +125,16 @@ impl Commands {
                 let (buffer, values) = self.0.values.entry(&TypeId::of::<T>(), make);
                 let action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
                 values.push(value);
-                self.0.actions.push((self.1, action));
+                self.0.actions.push((self.1, action, self.2));
             }
         }
-        bundle.unpack(&mut Stage(self, entity));
+        bundle.unpack(&mut Stage(self, entity, asker as Row));
     }
 
     /// Takes a component from an entity, if it has one.
     #[inline]
-    pub fn remove<T: Component>(&mut self, entity: Entity) {
-        self.actions.push((entity, Action::Remove(TypeId::of::<T>)));
+    pub fn remove<T: Component>(&mut self, asker: usize, entity: Entity) {
+        self.actions.push((entity, Action::Remove(TypeId::of::<T>), asker as Row));
     }
 
     /// Says that an entity has jumped.

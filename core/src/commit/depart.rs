@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::commands::Commands;
+use super::commands::{Action, Commands};
 use crate::entity::Entity;
 use crate::shelf::{Shelf, clear_for_reuse};
 use crate::storage::buffer::Buffer;
@@ -23,18 +23,43 @@ pub struct ValueRef {
 pub struct RowEdit {
     pub row: Row,
     pub component: ComponentId,
+    pub job: u32,
     pub value: Option<ValueRef>,
+}
+
+impl RowEdit {
+    /// `None` for a despawn, and for the removal of a component that the world has never seen.
+    #[inline]
+    pub fn new(
+        row: Row,
+        action: Action,
+        job: u32,
+        commands: &Commands,
+        registry: &Registry,
+    ) -> Option<Self> {
+        let (type_id, value) = match action {
+            Action::Despawn => return None,
+            Action::Insert { buffer, row } => {
+                (commands.values.in_use()[buffer as usize].0, Some(ValueRef { job, buffer, row }))
+            }
+            Action::Remove(type_id) => (type_id(), None),
+        };
+        Some(Self { row, component: registry.id_of_type(type_id)?, job, value })
+    }
 }
 
 /// Clones of the rows that are bound for one archetype, in its column order.
 pub struct Migration {
-    rows: Vec<Row>,
+    rows: Vec<u32>,
     pub columns: Vec<Buffer>,
 }
 
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Departures {
-    /// In job order.
+    /// The jobs on this chunk that have commands for it.
+    pub local_jobs: Vec<u32>,
+    /// From other jobs, and then from those.
     pub edits: Vec<RowEdit>,
     /// Ascending.
     pub holes: Vec<Row>,
@@ -52,6 +77,15 @@ impl Departures {
         jobs: &[impl AsRef<Commands>],
         registry: &Registry,
     ) {
+        for job in self.local_jobs.drain(..) {
+            let commands = jobs[job as usize].as_ref();
+            for &(row, action) in &commands.local_actions {
+                match action {
+                    Action::Despawn => chunk.doomed().insert(row.into()),
+                    _ => self.edits.extend(RowEdit::new(row, action, job, commands, registry)),
+                }
+            }
+        }
         chunk.doomed().list_into(&mut self.holes);
         let entities = chunk.entities();
         self.despawned.extend(self.holes.iter().map(|&row| entities[usize::from(row)]));
@@ -75,7 +109,7 @@ impl Departures {
             |it: ValueRef| &jobs[it.job as usize].as_ref().values.in_use()[it.buffer as usize].1;
         let mut components = SmallVec::new();
         let mut gained: SmallVec<[(ComponentId, ValueRef); 4]> = SmallVec::new();
-        self.edits.sort_by_key(|edit| (edit.row, edit.component));
+        self.edits.sort_by_key(|edit| (edit.row, edit.component, edit.job));
         for edits in self.edits.chunk_by(|a, b| a.row == b.row) {
             let row = edits[0].row;
             if chunk.doomed().contains(row.into()) {
@@ -112,7 +146,7 @@ impl Departures {
                     .map(|&id| Buffer::new(registry.descriptor(id).clone()))
                     .collect(),
             });
-            migration.rows.push(row);
+            migration.rows.push(row.into());
             for &(id, value) in &gained {
                 let (column, source) =
                     (components.partition_point(|&it| it < id), value.row as usize);

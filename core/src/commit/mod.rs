@@ -2,7 +2,7 @@
 //!
 //! | step | what happens | runs |
 //! |---|---|---|
-//! | route | each command goes to its entity's chunk, in job order | serially |
+//! | route | each command for another chunk than its job's goes there | serially |
 //! | depart | a chunk lists its holes, and stages the rows that change archetype | by chunk |
 //! | plan | staged and spawned rows are dealt to chunks, filling holes first | serially, by batch |
 //! | arrive | a chunk takes its new rows and closes the holes that are left | by chunk |
@@ -14,15 +14,17 @@ mod arrive;
 mod commands;
 mod depart;
 mod plan;
+mod reorder;
 
 use arrive::{Arrivals, SLOT_SHARDS};
 use commands::Action;
 pub use commands::Commands;
-use depart::{Departures, RowEdit, ValueRef};
+use depart::{Departures, RowEdit};
 use plan::Plan;
 
 use crate::pick::pick_mut;
 use crate::shelf::clear_for_reuse;
+use crate::storage::buffer::Buffer;
 use crate::storage::row::ChunkId;
 use crate::storage::slots::PAGE_SLOTS;
 use crate::store::Store;
@@ -40,11 +42,12 @@ pub enum CommitPass {
 
 /// Runs the jobs of a commit, in any order and on any threads.
 pub trait Spread {
-    /// Calls `run` with each of `jobs`.
+    /// Calls `run` with each of `jobs`. `chunk` names the one that a job works on, if any.
     fn for_each<T: Send>(
         &mut self,
         pass: CommitPass,
-        jobs: impl Iterator<Item = T> + Send,
+        jobs: impl Iterator<Item = T>,
+        chunk: impl Fn(&T) -> Option<ChunkId>,
         run: impl Fn(T) + Sync,
     );
 }
@@ -67,7 +70,7 @@ impl Touched {
         }
     }
 
-    fn indices(&self) -> impl ExactSizeIterator<Item = usize> {
+    fn indices(&self) -> impl ExactSizeIterator<Item = usize> + Clone {
         self.ids.iter().map(|id| id.index())
     }
 }
@@ -94,12 +97,17 @@ impl Committer {
         self.ignored = 0;
         self.departures.resize_with(store.tables.chunk_count(), Departures::default);
         for (job, commands) in jobs.iter().map(J::as_ref).enumerate() {
-            if commands.row_despawns > 0 {
-                despawn_commands += commands.row_despawns;
+            despawn_commands += commands.row_despawns + commands.other_despawns;
+            for (_, values) in commands.values.in_use() {
+                store.id_of(values.descriptor());
+            }
+            if !commands.local_actions.is_empty() {
+                self.departures[commands.home.index()].local_jobs.push(job as u32);
+            }
+            if commands.row_despawns > 0 || !commands.local_actions.is_empty() {
                 self.touched.add(commands.home);
             }
-            for (position, &(entity, action)) in commands.actions.iter().enumerate() {
-                despawn_commands += usize::from(matches!(action, Action::Despawn));
+            for (position, &(entity, action, _)) in commands.actions.iter().enumerate() {
                 if !self.route(store, commands, job, position) {
                     if store.state.is_unborn(entity) {
                         self.for_newborns.push((job, position));
@@ -139,26 +147,15 @@ impl Committer {
         job: usize,
         position: usize,
     ) -> bool {
-        let (entity, action) = commands.actions[position];
+        let (entity, action, _) = commands.actions[position];
         let Some(place) = store.state.place(entity) else { return false };
-        let (component, value) = match action {
-            Action::Despawn => {
-                store.shops[place.chunk().index()].doomed.insert(place.row());
-                self.touched.add(place.chunk());
-                return true;
-            }
-            Action::Insert { buffer, row } => {
-                let descriptor = commands.values.in_use()[buffer as usize].1.descriptor();
-                (store.id_of(descriptor), Some(ValueRef { job: job as u32, buffer, row }))
-            }
-            Action::Remove(type_id) => match store.state.registry.id_of_type(type_id()) {
-                Some(component) => (component, None),
-                None => return true,
-            },
-        };
-        self.touched.add(place.chunk());
-        let edit = RowEdit { row: place.row() as _, component, value };
-        self.departures[place.chunk().index()].edits.push(edit);
+        let (chunk, row) = (place.chunk(), place.row());
+        self.touched.add(chunk);
+        if let Action::Despawn = action {
+            store.shops[chunk.index()].doomed.insert(row);
+        }
+        let edit = RowEdit::new(row as _, action, job as u32, commands, &store.state.registry);
+        self.departures[chunk.index()].edits.extend(edit);
         true
     }
 
@@ -180,9 +177,14 @@ impl Committer {
         touched.ids.sort_unstable();
         let registry = store.state.registry.clone();
         let chunks = store.chunks_mut(&touched.ids).zip(pick_mut(departures, touched.indices()));
-        spread.for_each(CommitPass::Depart, chunks, |(chunk, departures)| {
-            departures.prepare(chunk, jobs, &registry);
-        });
+        spread.for_each(
+            CommitPass::Depart,
+            chunks,
+            |it| Some(it.0.id()),
+            |(chunk, departures)| {
+                departures.prepare(chunk, jobs, &registry);
+            },
+        );
 
         let mut plan = Plan::default();
         for id in &touched.ids {
@@ -197,31 +199,54 @@ impl Committer {
             arrivals[chunk.index()].dealt.push(arrival);
         });
 
-        touched.ids.sort_unstable();
-        arrivals.resize_with(store.tables.chunk_count(), Arrivals::default);
-        let page_count = store.slot_writer.pages(&mut store.state.slots, slot_count).len();
-        let shard_pages = page_count.div_ceil(SLOT_SHARDS).next_power_of_two();
-        let chunks = store.chunks_mut(&touched.ids).zip(pick_mut(arrivals, touched.indices()));
-        spread.for_each(CommitPass::Arrive, chunks, |(chunk, arrivals)| {
-            let departures = departures.get(chunk.id().index());
-            arrivals.settle(chunk, departures, &sources, (shard_pages * PAGE_SLOTS).ilog2());
-        });
-
-        let shards = store.slot_writer.pages(&mut store.state.slots, 0).split(shard_pages);
-        spread.for_each(CommitPass::Reslot, shards.enumerate(), |(shard, mut pages)| {
-            for index in touched.indices() {
-                let updates = &arrivals[index].slot_updates[shard];
-                updates.iter().for_each(|&(entity, place)| pages.set(entity, place));
-            }
-        });
-
-        store.free = Default::default();
-        for index in touched.ids.iter().map(|id| id.index()) {
-            touched.is_listed[index] = false;
-            if let Some(departures) = departures.get_mut(index) {
-                departures.clear();
-            }
-        }
-        clear_for_reuse(&mut touched.ids);
+        arrive(store, touched, departures, arrivals, &sources, slot_count, spread);
+        clear(touched, departures);
     }
+}
+
+/// Settles the touched chunks, and tells the slot table, which must grow to `slot_count`.
+fn arrive(
+    store: &mut Store,
+    touched: &mut Touched,
+    departures: &[Departures],
+    arrivals: &mut Vec<Arrivals>,
+    sources: &[&Buffer],
+    slot_count: usize,
+    spread: &mut impl Spread,
+) {
+    touched.ids.sort_unstable();
+    arrivals.resize_with(store.tables.chunk_count(), Arrivals::default);
+    let page_count = store.slot_writer.pages(&mut store.state.slots, slot_count).len();
+    let shard_pages = page_count.div_ceil(SLOT_SHARDS).next_power_of_two();
+    let chunks = store.chunks_mut(&touched.ids).zip(pick_mut(arrivals, touched.indices()));
+    spread.for_each(
+        CommitPass::Arrive,
+        chunks,
+        |it| Some(it.0.id()),
+        |(chunk, arrivals)| {
+            let departures = departures.get(chunk.id().index());
+            arrivals.settle(chunk, departures, sources, (shard_pages * PAGE_SLOTS).ilog2());
+        },
+    );
+
+    let shards = store.slot_writer.pages(&mut store.state.slots, 0).split(shard_pages).enumerate();
+    spread.for_each(
+        CommitPass::Reslot,
+        shards,
+        |_| None,
+        |(shard, mut pages)| {
+            pages.set_all(touched.indices().map(|index| arrivals[index].slot_updates(shard)));
+        },
+    );
+    store.free = Default::default();
+}
+
+fn clear(touched: &mut Touched, departures: &mut [Departures]) {
+    for index in touched.ids.iter().map(|id| id.index()) {
+        touched.is_listed[index] = false;
+        if let Some(departures) = departures.get_mut(index) {
+            departures.clear();
+        }
+    }
+    clear_for_reuse(&mut touched.ids);
 }

@@ -137,7 +137,7 @@ impl Buffer {
     }
 
     /// Appends clones of scattered `rows` of `source`.
-    pub fn gather_from(&mut self, source: &Self, rows: &[Row]) {
+    pub fn gather_from(&mut self, source: &Self, rows: &[u32]) {
         self.prepare_to_copy(source, end_of(rows));
         self.reserve(rows.len());
         let to = self.at(self.len);
@@ -299,6 +299,6 @@ fn allocation(descriptor: &Descriptor, capacity: usize) -> Layout {
 }
 
 /// One past the highest of `rows`.
-fn end_of(rows: &[Row]) -> usize {
-    rows.iter().copied().max().map_or(0, |row| usize::from(row) + 1)
+fn end_of(rows: &[impl Copy + Ord + Into<u32>]) -> usize {
+    rows.iter().copied().max().map_or(0, |row| (row.into() as usize).saturating_add(1))
 }

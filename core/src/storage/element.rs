@@ -36,7 +36,7 @@ pub trait Column: Element {
     /// `to[rows[i]] = from[i]`.
     unsafe fn scatter(&self, from: *const u8, to: *mut u8, rows: &[Row]);
     /// `to[i] = from[rows[i]]`, where `to` is uninitialised. A panic leaks the clones so far.
-    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[Row]);
+    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[u32]);
     /// Swaps the rows of each pair, which differ.
     unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]);
     /// Moves `values[row]` to the uninitialised `to`, and `values[last]` into the gap.
@@ -59,9 +59,9 @@ impl<E: Element> Column for E {
         }
     }
 
-    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[Row]) {
+    unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[u32]) {
         for (index, &row) in rows.iter().enumerate() {
-            let (source, target) = (usize::from(row) * self.size(), index * self.size());
+            let (source, target) = (row as usize * self.size(), index * self.size());
             // SAFETY: the caller vouches for each row and for room for `rows.len()` values.
             unsafe { self.clone_to(from.add(source), to.add(target), 1) };
         }

@@ -35,10 +35,12 @@ impl ChunkId {
 pub struct Place(u32);
 
 impl Place {
-    pub(crate) const NOWHERE: Self = Self(u32::MAX);
+    /// A place in no chunk.
+    pub const NOWHERE: Self = Self(u32::MAX);
 
+    /// A row of a chunk.
     #[inline]
-    pub(crate) fn new(chunk: ChunkId, row: usize) -> Self {
+    pub fn new(chunk: ChunkId, row: usize) -> Self {
         debug_assert!(row < CHUNK_ROWS);
         Self(chunk.0 << ROW_BITS | row as u32)
     }
@@ -98,6 +100,26 @@ impl Default for RowSet {
 impl RowSet {
     pub(crate) fn full() -> Self {
         Self { summary: u64::MAX >> (64 - CHUNK_ROWS / 64), words: [u64::MAX; _] }
+    }
+
+    /// The rows that pass `test`.
+    pub(crate) fn of<T>(rows: &[T; CHUNK_ROWS], test: impl Fn(&T) -> bool) -> Self {
+        let mut set = Self::default();
+        for (index, rows) in rows.as_chunks::<64>().0.iter().enumerate() {
+            let flags: [u8; 64] = std::array::from_fn(|row| test(&rows[row]).into());
+            // The multiplication gathers the low bit of each of eight bytes into the top byte.
+            let pack = |bytes: &[u8; 8]| {
+                (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+            };
+            set.words[index] =
+                u64::from_le_bytes(std::array::from_fn(|byte| pack(&flags.as_chunks().0[byte])));
+            set.summary |= u64::from(set.words[index] != 0) << index;
+        }
+        set
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     /// Adds a row.

@@ -11,6 +11,8 @@
 
 use std::num::NonZeroU32;
 
+use smallvec::SmallVec;
+
 use super::recycle::{Recycle, Recycler};
 use super::row::{CHUNK_ROWS, Place, Row, RowSet, Rows};
 use crate::entity::Entity;
@@ -19,11 +21,27 @@ use crate::sync::{AccessCell, Counted, make_mut};
 
 pub const PAGE_SLOTS: usize = CHUNK_ROWS;
 
+/// Past this many, scattered writes touch so much of a page that going over all of it is as quick.
+const MOST_STALE_SLOTS: usize = PAGE_SLOTS / 24;
+
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Slot {
     epoch: u32,
     place: Place,
+}
+
+impl Slot {
+    /// `NOWHERE` ends the entity's epoch, which retires a slot that has no more.
+    #[inline(always)]
+    fn new(entity: Entity, place: Place) -> Self {
+        Self { epoch: entity.epoch().wrapping_add(u32::from(place == Place::NOWHERE)), place }
+    }
+
+    #[inline(always)]
+    fn is_free(&self) -> bool {
+        (self.place == Place::NOWHERE) & (self.epoch != 0)
+    }
 }
 
 pub struct Page {
@@ -49,7 +67,7 @@ impl Recycle for Page {
         self.access.write();
         self.free.clone_from(&current.free);
         match stale {
-            Rows::Only(rows) if rows.len() < PAGE_SLOTS / 8 => {
+            Rows::Only(rows) if rows.len() < MOST_STALE_SLOTS => {
                 let indices = rows.iter().map(|&row| usize::from(row) % PAGE_SLOTS);
                 indices.for_each(|index| self.slots[index] = current.slots[index]);
             }
@@ -172,22 +190,47 @@ impl<'a> Pages<'a> {
         )
     }
 
-    /// Records where `entity` now is. `NOWHERE` ends its epoch, and retires a slot that has no more.
+    /// Records where `entity` now is, or with `NOWHERE` that it has ended.
     #[inline]
     pub fn set(&mut self, entity: Entity, place: Place) {
-        let slot = entity.slot() as usize;
-        let (number, index) = (slot / PAGE_SLOTS - self.first, slot % PAGE_SLOTS);
+        let (number, index) = self.locate(entity);
         let page =
             self.recyclers[number].write(&mut self.pages[number], Rows::Only(&[index as Row]));
         page.access.write();
+        let (slot, count) = (Slot::new(entity, place), &mut self.free_counts[number]);
+        *count = *count + u32::from(slot.is_free()) - u32::from(page.free.contains(index));
+        page.free.set(index, slot.is_free());
+        page.slots[index] = slot;
+    }
 
-        let has_ended = place == Place::NOWHERE;
-        let epoch = entity.epoch().wrapping_add(u32::from(has_ended));
-        let is_free = has_ended & (epoch != 0);
-        let count = &mut self.free_counts[number];
-        *count = *count + u32::from(is_free) - u32::from(page.free.contains(index));
-        page.free.set(index, is_free);
-        page.slots[index] = Slot { epoch, place };
+    /// Calls `set` with each update, or does the same faster if there are many.
+    pub fn set_all<'u>(&mut self, updates: impl Iterator<Item = &'u [(Entity, Place)]> + Clone) {
+        let count: usize = updates.clone().map(<[_]>::len).sum();
+        if count < self.pages.len() * MOST_STALE_SLOTS {
+            return updates.flatten().for_each(|&(entity, place)| self.set(entity, place));
+        }
+        let first_slot = self.first * PAGE_SLOTS;
+        let writable = self.recyclers.iter_mut().zip(&mut *self.pages);
+        let mut pages: SmallVec<[&mut Page; 16]> =
+            writable.map(|(it, page)| it.write(page, Rows::All)).collect();
+        let pages = pages.as_mut_slice();
+        for updates in updates {
+            for &(entity, place) in updates {
+                let slot = entity.slot() as usize - first_slot;
+                pages[slot / PAGE_SLOTS].slots[slot % PAGE_SLOTS] = Slot::new(entity, place);
+            }
+        }
+        for (page, count) in pages.iter_mut().zip(&mut *self.free_counts) {
+            page.access.write();
+            page.free = RowSet::of(&page.slots, Slot::is_free);
+            *count = page.free.len() as u32;
+        }
+    }
+
+    #[inline]
+    fn locate(&self, entity: Entity) -> (usize, usize) {
+        let slot = entity.slot() as usize;
+        (slot / PAGE_SLOTS - self.first, slot % PAGE_SLOTS)
     }
 }
 

@@ -14,7 +14,7 @@ use super::row::{CHUNK_ROWS, ChunkId};
 use crate::type_map::TypeMap;
 
 /// An archetype within one world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TableId(u32);
 
 pub struct Table {

@@ -12,6 +12,7 @@ use crate::sync::Counted;
 
 /// What a world keeps beside each chunk. None of it is state: it is empty after a restore.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Workshop {
     header: Recycler<Chunk>,
     columns: Vec<Recycler<Buffer>>,

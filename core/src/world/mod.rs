@@ -13,7 +13,7 @@ use crate::query::{Access, Columns, Query, QueryIter};
 use crate::record::CommitRecord;
 use crate::resource::Resource;
 use crate::state::WorldState;
-use crate::storage::row::{ChunkId, Rows};
+use crate::storage::row::{ChunkId, Place, Rows};
 use crate::storage::workshop::{ChunkMut, Workshop};
 use crate::store::Store;
 
@@ -122,6 +122,27 @@ impl World {
         ids: &'a [ChunkId],
     ) -> impl ExactSizeIterator<Item = ChunkMut<'a>> + Send {
         self.store.chunks_mut(ids)
+    }
+
+    /// The chunks, ascending, of each archetype that has at least `least` of them.
+    pub fn chunks_by_archetype(&self, least: usize) -> Vec<Vec<ChunkId>> {
+        let tables = &self.store.tables;
+        let ids = (0..tables.chunk_count()).map(ChunkId::new);
+        let mut ids: Vec<_> = ids.filter(|&id| self.chunk(id).is_some()).collect();
+        ids.sort_by_key(|&id| tables.table_of(id));
+        let archetypes = ids.chunk_by(|&a, &b| tables.table_of(a) == tables.table_of(b));
+        archetypes.filter(|chunks| chunks.len() >= least).map(<[_]>::to_vec).collect()
+    }
+
+    /// The number of entities in a chunk, without touching the chunk.
+    pub fn rows_in(&self, chunk: ChunkId) -> usize {
+        self.store.tables.rows(chunk)
+    }
+
+    /// Gives `places[i]` the entity that was at `places[sources[i]]`. The places ascend, within one
+    /// archetype. If this panics, the world must be thrown away.
+    pub fn reorder(&mut self, places: &[Place], sources: &[u32], spread: &mut impl Spread) {
+        self.committer.reorder(&mut self.store, places, sources, spread);
     }
 
     /// Carries out the commands of `jobs`, in that order, and returns how many found their entity

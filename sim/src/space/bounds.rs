@@ -8,25 +8,32 @@ pub struct Bounds {
     pub max: Vec3,
 }
 
+/// How far along an axis a point can be whose computed squared distance is at most `limit`. The
+/// margins cover rounding and underflow in that computation, and in adding to the result.
+#[inline(always)]
+pub fn reach(limit: f32) -> f32 {
+    limit.sqrt() * 1.000_001 + 1e-18
+}
+
 impl Bounds {
     pub const EVERYWHERE: Self = Self { min: Vec3::NEG_INFINITY, max: Vec3::INFINITY };
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
-    /// Holds every point whose computed squared distance from `center` is at most `limit`.
-    #[inline]
-    pub fn around(center: Vec3, limit: f32) -> Self {
-        // The margins cover rounding and underflow in that computation.
-        let reach = limit.sqrt() * 1.000_001 + 1e-18;
-        Self { min: center - reach, max: center + reach }
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// The parts below `below` and from `above` on, along an axis.
+    pub fn cut(self, axis: usize, below: f32, above: f32) -> [Self; 2] {
+        let [mut low, mut high] = [self; 2];
+        low.max[axis] = low.max[axis].min(below);
+        high.min[axis] = high.min[axis].max(above);
+        [low, high]
     }
 
     /// As a region of a tree, which has its lower faces and not its upper ones.
     #[inline]
     pub fn has(&self, point: Vec3) -> bool {
         (point.cmpge(self.min) & point.cmplt(self.max)).all()
-    }
-
-    #[inline]
-    pub fn has_all_of(&self, other: &Self) -> bool {
-        (other.min.cmpge(self.min) & other.max.cmplt(self.max)).all()
     }
 }

@@ -7,8 +7,7 @@ use nextthink_core::Entity;
 
 use super::components::Layers;
 use super::index::Index;
-use super::points::Point;
-use super::tree::Tree;
+use super::tree::{Glance, Tree};
 use crate::snapshot::Snapshot;
 
 /// Searches a snapshot, from a think (`cx.world().find(..)`) or from any other thread.
@@ -129,33 +128,52 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
     /// The closest entity.
     #[inline(never)]
     pub fn nearest(&self) -> Option<Found> {
-        let Area { center, mut limit, .. } = self.area;
-        let mut best: Option<Found> = None;
+        let (mut best, mut limit) = (None, self.area.limit);
         for tree in self.area.trees() {
-            let home = tree.tile_at(center);
-            // The estimate is the distance of some entity. Only if that is refused, look further.
-            let (mut reach, mut searched) =
-                (tree.tiles[home].estimate_nearest(center).min(limit), -1.0);
-            while searched < limit {
-                let mut lowered = reach;
-                tree.search(
-                    home,
-                    center,
-                    &mut lowered,
-                    &mut |point, distance, lowered: &mut f32| {
-                        let found = found(point, distance);
-                        if distance > searched
-                            && best.is_none_or(|best| self.order(&found, &best).is_lt())
-                            && self.filter.accepts(&found)
-                        {
-                            (best, *lowered, limit) = (Some(found), distance, distance);
-                        }
-                    },
-                );
-                (searched, reach) = (reach, limit);
+            match tree.glance(self.area.center, limit) {
+                Glance::Nothing => {}
+                Glance::Only(entity, position, distance_squared) => {
+                    if !self.consider(Found { entity, position, distance_squared }, &mut best) {
+                        self.search(tree, distance_squared, limit, &mut best);
+                    }
+                }
+                Glance::Unsure(estimate) => {
+                    self.search(tree, -1.0, estimate.min(limit), &mut best);
+                    if estimate < best.map_or(limit, |best| best.distance_squared) {
+                        self.search(tree, estimate, limit, &mut best);
+                    }
+                }
             }
+            limit = best.map_or(limit, |best| best.distance_squared);
         }
         best
+    }
+
+    /// Improves `best` with the points further than `searched`, and within `limit`.
+    #[inline(never)]
+    fn search(&self, tree: &Tree, searched: f32, mut limit: f32, best: &mut Option<Found>) {
+        tree.search(
+            self.area.center,
+            &mut limit,
+            &mut |entity, position, distance_squared, limit| {
+                if distance_squared > searched
+                    && self.consider(Found { entity, position, distance_squared }, best)
+                {
+                    *limit = distance_squared;
+                }
+            },
+        );
+    }
+
+    /// Returns whether `found` is the new best.
+    #[inline(always)]
+    fn consider(&self, found: Found, best: &mut Option<Found>) -> bool {
+        let is_better = best.is_none_or(|best| self.order(&found, &best).is_lt())
+            && self.filter.accepts(&found);
+        if is_better {
+            *best = Some(found);
+        }
+        is_better
     }
 
     /// Every entity, closest first.
@@ -176,17 +194,12 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
     fn visit(&self, mut visit: impl FnMut(Found)) {
         let Area { center, mut limit, .. } = self.area;
         for tree in self.area.trees() {
-            tree.search(
-                tree.tile_at(center),
-                center,
-                &mut limit,
-                &mut |point, distance, _: &mut f32| {
-                    let found = found(point, distance);
-                    if self.filter.accepts(&found) {
-                        visit(found);
-                    }
-                },
-            );
+            tree.search(center, &mut limit, &mut |entity, position, distance_squared, _| {
+                let found = Found { entity, position, distance_squared };
+                if self.filter.accepts(&found) {
+                    visit(found);
+                }
+            });
         }
     }
 
@@ -195,11 +208,6 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
         let by_distance = a.distance_squared.total_cmp(&b.distance_squared);
         by_distance.then_with(|| self.key.compare(a.entity, b.entity).then(a.entity.cmp(&b.entity)))
     }
-}
-
-#[inline]
-fn found(Point { entity, position }: Point, distance_squared: f32) -> Found {
-    Found { entity, position, distance_squared }
 }
 
 impl<F, K> std::fmt::Debug for Find<'_, F, K> {

@@ -17,11 +17,15 @@
 //! # Ok::<(), nextthink::BuildError>(())
 //! ```
 
+mod balance;
 mod bounds;
+mod cells;
 mod components;
 mod find;
 pub(crate) mod index;
+pub(crate) mod order;
 mod points;
+mod refresh;
 mod survey;
 mod tile;
 mod tree;

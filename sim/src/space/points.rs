@@ -1,7 +1,10 @@
 //! Entities and their positions, laid out for vector instructions.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use nextthink_core::Entity;
+use nextthink_core::engine::Place;
 
 use super::bounds::Bounds;
 use crate::simd::vectorised;
@@ -17,14 +20,18 @@ pub fn filed(coordinate: f32) -> f32 {
 #[derive(Clone, Copy)]
 pub struct Point {
     pub entity: Entity,
+    pub place: Place,
     /// Already filed.
     pub position: Vec3,
 }
 
 #[derive(Clone, Default)]
 pub struct Points {
+    /// These may be longer than the others.
     pub axes: [Vec<f32>; 3],
     pub entities: Vec<Entity>,
+    /// Where each entity was last seen, which saves going through the slot table.
+    pub places: Vec<Place>,
 }
 
 impl Points {
@@ -35,56 +42,37 @@ impl Points {
 
     #[inline]
     pub fn get(&self, index: usize) -> Point {
-        let position = Vec3::from_array(std::array::from_fn(|axis| self.axes[axis][index]));
-        Point { entity: self.entities[index], position }
+        let position = Vec3::new(self.axes[0][index], self.axes[1][index], self.axes[2][index]);
+        Point { entity: self.entities[index], place: self.places[index], position }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Point> {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    pub fn truncate(&mut self, len: usize) {
-        self.axes.iter_mut().for_each(|axis| axis.truncate(len));
-        self.entities.truncate(len);
-    }
-
-    pub fn insert(&mut self, index: usize, point: Point) {
-        (0..3).for_each(|axis| self.axes[axis].insert(index, point.position[axis]));
-        self.entities.insert(index, point.entity);
-    }
-
-    pub fn swap_remove(&mut self, index: usize) {
-        self.axes.iter_mut().for_each(|axis| _ = axis.swap_remove(index));
-        self.entities.swap_remove(index);
-    }
-
-    /// Files every coordinate, and returns the box around them all.
-    pub fn file(&mut self) -> Bounds {
-        let [x, y, z] = self.axes.each_mut().map(|axis| file_axis(axis));
-        Bounds { min: Vec3::new(x.0, y.0, z.0), max: Vec3::new(x.1, y.1, z.1) }
-    }
-}
-
-impl Extend<Point> for Points {
-    fn extend<I: IntoIterator<Item = Point>>(&mut self, points: I) {
-        for point in points {
-            (0..3).for_each(|axis| self.axes[axis].push(point.position[axis]));
-            self.entities.push(point.entity);
+    /// Files the coordinates of `range`, and returns the box around them, and the furthest that any
+    /// has moved along an axis from those of `before`, which start at `first`.
+    pub fn file(&mut self, range: Range<usize>, before: &Self, first: usize) -> (Bounds, f32) {
+        let (mut bounds, mut drift) = (Bounds::EMPTY, 0.0f32);
+        for (axis, (now, before)) in self.axes.iter_mut().zip(&before.axes).enumerate() {
+            let [least, most, moved] = file_axis(&mut now[range.clone()], &before[first..]);
+            (bounds.min[axis], bounds.max[axis], drift) = (least, most, drift.max(moved));
         }
+        (bounds, drift)
     }
 }
 
 vectorised! {
-    fn file_axis(coordinates: &mut [f32]) -> (f32, f32) {
+    fn file_axis(coordinates: &mut [f32], before: &[f32]) -> [f32; 3] {
         // As integers in the same order, for which the compiler will vectorise a minimum.
-        let ordered = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
-        let (mut least, mut most) = (i32::MAX, i32::MIN);
-        for coordinate in coordinates {
+        let flip = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
+        let key = |value: f32| flip(value.to_bits().cast_signed());
+        let (mut least, mut most, mut moved) = (key(f32::INFINITY), key(f32::NEG_INFINITY), 0);
+        for (coordinate, before) in coordinates.iter_mut().zip(before) {
             *coordinate = filed(*coordinate);
-            let key = ordered(coordinate.to_bits().cast_signed());
-            (least, most) = (least.min(key), most.max(key));
+            (least, most) = (least.min(key(*coordinate)), most.max(key(*coordinate)));
+            moved = moved.max((*coordinate - before).abs().to_bits().cast_signed());
         }
-        let restore = |key| f32::from_bits(ordered(key).cast_unsigned());
-        if least <= most { (restore(least), restore(most)) } else { (0.0, 0.0) }
+        [least, most, moved].map(|key| f32::from_bits(flip(key).cast_unsigned()))
     }
 }

@@ -1,78 +1,52 @@
-//! A leaf of the index: up to about a thousand points, sorted into a grid that fits them.
+//! A leaf of the index: up to a few thousand points, sorted into cells that fit them.
+//!
+//! Points stay in their cell as they move, and searches look further by the tile's `slop`. So most
+//! ticks only copy positions, and the tile is sorted again when the slop has grown.
 
-use std::ops::{Range, RangeInclusive};
-
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x16, i32x4, i32x16};
 use glam::Vec3;
-use nextthink_core::engine::ones;
-use wide::f32x8;
+use nextthink_core::engine::{Place, ones};
+use nextthink_core::{Entity, Lookup};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, reach};
+use super::cells::{Cells, padded};
+use super::components::Position;
 use super::points::{Point, Points};
-use crate::simd::vectorised;
 
-const POINTS_PER_CELL: f32 = 2.0;
-const LANES: usize = 8;
+/// Two cells then fit one load, and the four around a spot nearly always hold its nearest point.
+const POINTS_PER_CELL: usize = 4;
+const LANES: usize = 16;
 
-/// Maps coordinates to cells. It never decreases, and the outer cells reach to infinity.
-#[derive(Clone, Copy, Default)]
-struct Grid {
-    origin: Vec3,
-    cells_per_unit: f32,
-    last: [u32; 3],
+/// Takes a point, its squared distance, and the limit of the search, which it may lower.
+pub type Visit<'a> = &'a mut dyn FnMut(Entity, Vec3, f32, &mut f32);
+
+/// A change to the members of a tile, at an index of its points.
+#[derive(Clone, Copy)]
+pub enum Splice {
+    Insert { cell: usize, point: Point },
+    Remove,
 }
 
-impl Grid {
-    /// Cubic cells, cutting only the axes along which the points spread further than a cell.
-    fn fit(bounds: &Bounds, count: usize) -> Self {
-        let extents = (bounds.max - bounds.min).min(Vec3::MAX).to_array().map(f64::from);
-        let mut sorted = extents;
-        sorted.sort_by(f64::total_cmp);
-        let [thin, middle, long] = sorted;
-        let cells = f64::from(count as f32 / POINTS_PER_CELL).max(1.0);
-        let flat = (long * middle / cells).sqrt().max(long / cells);
-        let side = if thin > flat { (long * middle * thin / cells).cbrt() } else { flat };
-        let cells_per_unit = Some((1.0 / side) as f32).filter(|it| it.is_finite()).unwrap_or(0.0);
-        let last = extents.map(|extent| (extent * f64::from(cells_per_unit)).min(cells) as u32);
-        Self { origin: bounds.min, cells_per_unit, last }
-    }
-
-    #[inline(always)]
-    fn line(&self, axis: usize, coordinate: f32) -> u32 {
-        // Adding 2^23 leaves the nearest whole number in the low bits, without a costly cast.
-        const SHIFT: f32 = (1 << 23) as f32;
-        let line = (coordinate - self.origin[axis]) * self.cells_per_unit - 0.5;
-        let (line, last) = (if line > 0.0 { line } else { 0.0 }, self.last[axis] as f32);
-        (if line < last { line } else { last } + SHIFT).to_bits() - SHIFT.to_bits()
-    }
-
-    #[inline(always)]
-    fn lines(&self, point: Vec3) -> [u32; 3] {
-        [self.line(0, point.x), self.line(1, point.y), self.line(2, point.z)]
-    }
-
-    #[inline(always)]
-    fn cell(&self, [x, y, z]: [u32; 3]) -> u32 {
-        (z * (self.last[1] + 1) + y) * (self.last[0] + 1) + x
-    }
-}
-
-#[derive(Clone)]
 pub struct Tile {
-    grid: Grid,
+    cells: Cells,
+    /// The furthest that a point can be, along an axis, from where it was when it got its cell.
+    slop: f32,
+    most_slop: f32,
+    /// How many more splices until the cells no longer fit.
+    splices_left: usize,
     /// Cell `c` is `starts[c]..starts[c + 1]`.
     starts: Vec<u32>,
-    /// Each axis has `LANES` infinities at its end, so that any run can be loaded whole.
+    /// Each axis has `LANES` spare values at its end, so that any run can be loaded whole.
     points: Points,
 }
 
 impl Default for Tile {
     fn default() -> Self {
-        let axes = std::array::from_fn(|_| vec![f32::INFINITY; LANES]);
-        Self {
-            grid: Grid::default(),
-            starts: vec![0; 2],
-            points: Points { axes, entities: Vec::new() },
-        }
+        let points =
+            Points { axes: std::array::from_fn(|_| vec![0.0; LANES]), ..Points::default() };
+        let cells = Cells::fit(&Bounds::EMPTY, 1);
+        Self { cells, slop: 0.0, most_slop: 0.0, splices_left: 0, starts: vec![0; 2], points }
     }
 }
 
@@ -82,119 +56,216 @@ impl Tile {
         &self.points
     }
 
-    /// Replaces the contents with `source`, by counting sort. `cells` is scratch space.
-    pub fn fill(&mut self, source: &Points, bounds: &Bounds, cells: &mut Vec<u32>) {
-        let count = source.len();
-        self.grid = Grid::fit(bounds, count);
-        cells.resize(count, 0);
-        find_cells(&self.grid, &source.axes, cells);
+    pub fn can_splice(&self, count: usize) -> bool {
+        count <= self.splices_left.min(64)
+    }
+
+    pub fn needs_sorting(&self) -> bool {
+        self.slop > self.most_slop
+    }
+
+    /// Where `point` would be inserted.
+    #[inline(always)]
+    pub fn insertion<S: Simd>(&self, simd: S, point: Point) -> (usize, Splice) {
+        let cell = self.cells.cell_of(simd, point.position);
+        (self.starts[cell] as usize, Splice::Insert { cell, point })
+    }
+
+    /// Replaces the contents with `source`, by counting sort, and returns their box.
+    #[inline(always)]
+    pub fn sort<S: Simd>(&mut self, simd: S, source: &[Point], cells: &mut Vec<u32>) -> Bounds {
+        let (count, around) =
+            (source.len(), |it: &Point| Bounds { min: it.position, max: it.position });
+        let bounds = source.iter().map(around).fold(Bounds::EMPTY, Bounds::union);
+        self.cells = Cells::fit(&bounds, count / POINTS_PER_CELL);
+        // Tiles differ in how much they allow, so that they are not all sorted in the same tick.
+        let share = 0.04 + 0.005 * source.first().map_or(0, |it| it.entity.slot() % 17) as f32;
+        (self.slop, self.most_slop, self.splices_left) =
+            (0.0, self.cells.side * share, 8 + count / 2);
 
         // Counts go two places up, so that placing the points leaves each start where it belongs.
         self.starts.clear();
-        self.starts.resize(self.grid.cell(self.grid.last) as usize + 3, 0);
-        let starts = &mut self.starts[..];
-        cells.iter().for_each(|&cell| starts[cell as usize + 2] += 1);
-        starts.iter_mut().fold(0, |total, start| {
-            *start += total;
-            *start
-        });
+        self.starts.resize(self.cells.count() + 2, 0);
+        cells.resize(count, 0);
+        for (cell, point) in cells.iter_mut().zip(source) {
+            *cell = self.cells.cell_of(simd, point.position) as u32;
+            self.starts[*cell as usize + 2] += 1;
+        }
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
 
-        self.points.entities.clone_from(&source.entities);
-        let entities = &mut self.points.entities[..count];
-        let [xs, ys, zs] = self.points.axes.each_mut().map(|axis| {
-            axis.resize(count + LANES, 0.0);
-            axis[count..].fill(f32::INFINITY);
-            &mut axis[..count]
-        });
-        let [source_xs, source_ys, source_zs] = source.axes.each_ref().map(|axis| &axis[..count]);
-        for (index, (&cell, &entity)) in cells.iter().zip(&source.entities).enumerate() {
-            let next = &mut starts[cell as usize + 1];
+        let Points { axes, entities, places } = &mut self.points;
+        entities.clear();
+        entities.extend(source.iter().map(|point| point.entity));
+        places.resize(count, Place::NOWHERE);
+        axes.iter_mut().for_each(|axis| axis.resize(count + LANES, 0.0));
+        for (&cell, point) in cells.iter().zip(source) {
+            let next = &mut self.starts[cell as usize + 1];
             let to = std::mem::replace(next, *next + 1) as usize;
-            (xs[to], ys[to], zs[to]) = (source_xs[index], source_ys[index], source_zs[index]);
-            entities[to] = entity;
+            (axes[0][to], axes[1][to], axes[2][to]) = point.position.into();
+            (entities[to], places[to]) = (point.entity, point.place);
         }
         self.starts.pop();
+        bounds
     }
 
-    pub fn insert(&mut self, point: Point) {
-        let cell = self.grid.cell(self.grid.lines(point.position)) as usize;
-        self.points.insert(self.starts[cell] as usize, point);
-        self.starts[cell + 1..].iter_mut().for_each(|start| *start += 1);
-    }
-
-    /// The least squared distance to a point in or next to the cell of `center`: a cheap, tight
-    /// bound for the nearest. Infinite if there is none.
-    #[inline]
-    pub fn estimate_nearest(&self, center: Vec3) -> f32 {
-        let lines = self.grid.lines(center);
-        let around = |axis: usize| {
-            lines[axis].saturating_sub(1)..=(lines[axis] + 1).min(self.grid.last[axis])
-        };
-        let mut least = f32x8::splat(f32::INFINITY);
-        self.runs([around(0), around(1), around(2)], |run| {
-            least = least.fast_min(self.distances(run.start, center));
-        });
-        least.fast_reduce_min()
-    }
-
-    /// Calls `visit` with each point within `limit`, a squared distance that it may lower. `reach`
-    /// is the box around the first limit.
-    #[inline]
-    pub fn search(&self, center: Vec3, reach: &Bounds, limit: &mut f32, visit: &mut impl Visit) {
-        let (low, high) = (self.grid.lines(reach.min), self.grid.lines(reach.max));
-        self.runs([low[0]..=high[0], low[1]..=high[1], low[2]..=high[2]], |run| {
-            let mut first = run.start;
-            loop {
-                let distances = self.distances(first, center);
-                let in_run = !(u64::MAX << (run.end - first).min(LANES));
-                let within = u64::from(distances.simd_le(f32x8::splat(*limit)).to_bitmask());
-                for lane in ones(within & in_run) {
-                    let distance = distances.to_array()[lane];
-                    if distance <= *limit {
-                        visit(self.points.get(first + lane), distance, limit);
-                    }
+    /// Becomes `old` with `splices`, in order, and the positions at `places`, which has an entry for
+    /// each old point. Returns the box around the points.
+    pub fn follow(
+        &mut self,
+        old: &Self,
+        places: &[Place],
+        splices: &[(usize, Splice)],
+        positions: Lookup<'_, Position>,
+    ) -> Bounds {
+        self.starts.clone_from(&old.starts);
+        let points = &mut self.points;
+        points.entities.clear();
+        points.places.clear();
+        points
+            .axes
+            .iter_mut()
+            .for_each(|axis| axis.resize(places.len() + splices.len() + LANES, 0.0));
+        let (mut bounds, mut drift, mut from) = (Bounds::EMPTY, 0.0f32, 0);
+        for (index, splice) in
+            splices.iter().map(|(at, it)| (*at, Some(it))).chain([(places.len(), None)])
+        {
+            let kept = points.len()..points.len() + index - from;
+            points.entities.extend_from_slice(&old.points.entities[from..index]);
+            points.places.extend_from_slice(&places[from..index]);
+            gather(
+                &places[from..index],
+                positions,
+                points.axes.each_mut().map(|it| &mut it[kept.clone()]),
+            );
+            let (around, moved) = points.file(kept.clone(), &old.points, from);
+            (bounds, drift, from) = (bounds.union(around), drift.max(moved), index);
+            match splice {
+                Some(&Splice::Insert { cell, point: Point { entity, place, position } }) => {
+                    points.entities.push(entity);
+                    points.places.push(place);
+                    (0..3).for_each(|axis| points.axes[axis][kept.end] = position[axis]);
+                    bounds = bounds.union(Bounds { min: position, max: position });
+                    self.starts[cell + 1..].iter_mut().for_each(|start| *start += 1);
                 }
-                first += LANES;
-                if first >= run.end {
-                    break;
+                Some(Splice::Remove) => {
+                    let later = old.starts.partition_point(|&start| start as usize <= index);
+                    self.starts[later..].iter_mut().for_each(|start| *start -= 1);
+                    from += 1;
                 }
-            }
-        });
-    }
-
-    /// Calls `visit` with the points of each row of a block of cells.
-    #[inline(always)]
-    fn runs(&self, [xs, ys, zs]: [RangeInclusive<u32>; 3], mut visit: impl FnMut(Range<usize>)) {
-        for z in *zs.start()..zs.end() + 1 {
-            for y in *ys.start()..ys.end() + 1 {
-                let start = |x| self.starts[self.grid.cell([x, y, z]) as usize] as usize;
-                visit(start(*xs.start())..start(xs.end() + 1));
+                None => {}
             }
         }
+        (self.cells, self.most_slop) = (old.cells, old.most_slop);
+        self.splices_left = old.splices_left - splices.len();
+        self.slop = if drift > 0.0 { ((old.slop + drift) * 1.000_001).next_up() } else { old.slop };
+        bounds
+    }
+
+    /// Looks in the cells closest to `center`, which is cheap and usually settles a search for the
+    /// nearest point within `limit`.
+    #[inline(always)]
+    pub fn probe<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Probe {
+        let (spot, last) = (f32x4::load_array(simd, padded(center)), self.cells.last_lines(simd));
+        let low = self.cells.lines_of(simd, spot - self.cells.side * 0.5).min(last - 1).max(0);
+        let high = (low + 1).min(last);
+
+        let (far, lanes) =
+            (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
+        let (mut best, mut second, mut best_index) = (far, far, lanes);
+        for z in low[2]..high[2] + 1 {
+            for y in low[1]..high[1] + 1 {
+                let (mut first, end) = self.run(low[0], high[0], y, z);
+                loop {
+                    let indices = lanes + first as i32;
+                    let distances = indices
+                        .simd_lt(end as i32)
+                        .select(self.distances(simd, first, center), far);
+                    best_index = distances.simd_lt(best).select(indices, best_index);
+                    (best, second) = (best.min(distances), second.min(best.max(distances)));
+                    first += LANES;
+                    if first >= end {
+                        break;
+                    }
+                }
+            }
+        }
+
+        let distance = best.reduce_min();
+        let (nearest, ties) =
+            (best.simd_eq(distance).to_bitmask(), second.simd_eq(distance).to_bitmask());
+        let limit = if distance < limit { distance } else { limit };
+        let [from, to] = self.lines_within(simd, spot, limit);
+        Probe {
+            distance,
+            index: best_index[nearest.trailing_zeros() as usize % LANES] as usize,
+            is_tied: (nearest & nearest.wrapping_sub(1) | ties) != 0,
+            is_complete: (from.simd_ge(low) & to.simd_le(high)).all_true(),
+        }
+    }
+
+    /// Calls `visit` with each point within `limit`, a squared distance.
+    #[inline(always)]
+    pub fn search<S: Simd>(&self, simd: S, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
+        let [low, high] = self.lines_within(simd, f32x4::load_array(simd, padded(center)), *limit);
+        for z in low[2]..high[2] + 1 {
+            for y in low[1]..high[1] + 1 {
+                let (mut first, end) = self.run(low[0], high[0], y, z);
+                while first < end {
+                    let distances = self.distances(simd, first, center);
+                    let in_run = !(u64::MAX << (end - first).min(LANES));
+                    for lane in ones(distances.simd_le(*limit).to_bitmask() & in_run) {
+                        if distances[lane] <= *limit {
+                            let Point { entity, position, .. } = self.points.get(first + lane);
+                            visit(entity, position, distances[lane], limit);
+                        }
+                    }
+                    first += LANES;
+                }
+            }
+        }
+    }
+
+    /// The first and last lines whose cells can have a point within `limit`.
+    #[inline(always)]
+    fn lines_within<S: Simd>(&self, simd: S, center: f32x4<S>, limit: f32) -> [i32x4<S>; 2] {
+        let reach = (reach(limit) + self.slop) * 1.000_001;
+        [self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach)]
+    }
+
+    /// The points of neighbouring cells along the first axis.
+    #[inline(always)]
+    fn run(&self, first_x: i32, last_x: i32, y: i32, z: i32) -> (usize, usize) {
+        let start = |x| self.starts[self.cells.cell(x, y, z)] as usize;
+        (start(first_x), start(last_x + 1))
     }
 
     /// The squared distances of the points from `first` on, summed as `(x + y) + z`.
     #[inline(always)]
-    fn distances(&self, first: usize, center: Vec3) -> f32x8 {
-        let square = |axis: usize| {
-            let lanes = self.points.axes[axis][first..].first_chunk().expect("axes are padded");
-            let offset = f32x8::from_array(*lanes) - f32x8::splat(center[axis]);
-            offset * offset
-        };
-        (square(0) + square(1)) + square(2)
+    fn distances<S: Simd>(&self, simd: S, first: usize, center: Vec3) -> f32x16<S> {
+        let [xs, ys, zs] = &self.points.axes;
+        let x = f32x16::from_slice(simd, &xs[first..first + LANES]) - center.x;
+        let y = f32x16::from_slice(simd, &ys[first..first + LANES]) - center.y;
+        let z = f32x16::from_slice(simd, &zs[first..first + LANES]) - center.z;
+        (x * x + y * y) + z * z
     }
 }
 
-/// Takes a point, its squared distance, and the limit of the search.
-pub trait Visit: FnMut(Point, f32, &mut f32) {}
+/// The nearest of the points that a probe saw.
+pub struct Probe {
+    /// Squared, and infinite if it saw none.
+    pub distance: f32,
+    pub index: usize,
+    pub is_tied: bool,
+    /// Whether it saw every point of the tile that is as near, and within the limit.
+    pub is_complete: bool,
+}
 
-impl<F: FnMut(Point, f32, &mut f32)> Visit for F {}
-
-vectorised! {
-    fn find_cells(grid: &Grid, axes: &[Vec<f32>; 3], cells: &mut [u32]) {
-        let coordinates = axes[0].iter().zip(&axes[1]).zip(&axes[2]);
-        for (cell, ((&x, &y), &z)) in cells.iter_mut().zip(coordinates) {
-            *cell = grid.cell(grid.lines(Vec3::new(x, y, z)));
-        }
+fn gather(places: &[Place], positions: Lookup<'_, Position>, [xs, ys, zs]: [&mut [f32]; 3]) {
+    for (((&place, x), y), z) in places.iter().zip(xs).zip(ys).zip(zs) {
+        (*x, *y, *z) = positions.at(place).expect("the places have been checked").0.into();
     }
 }

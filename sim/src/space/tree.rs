@@ -1,273 +1,263 @@
 //! The index of one layer: a k-d tree whose leaves are tiles.
 //!
-//! The tree adapts to where entities crowd, and changes only when a tile outgrows its limits.
+//! Splits decide which tile a point joins. Points may then drift across them, so searches go by
+//! how far the points on each side really reach.
 
 use std::sync::Arc;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4};
 use glam::Vec3;
-use nextthink_core::engine::Counted;
+use nextthink_core::Entity;
+use nextthink_core::engine::{ChunkId, Counted};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, reach};
+use super::cells::{Cells, padded};
 use super::components::Layer;
-use super::points::{Point, Points};
 use super::tile::{Tile, Visit};
 
-const SPLIT_ABOVE: usize = 1024;
-const MERGE_BELOW: usize = SPLIT_ABOVE / 4;
-
-/// A fork, or with `LEAF` set, a tile.
+/// A fork or a leaf.
 #[derive(Clone, Copy)]
-struct Link(u32);
-
-const LEAF: u32 = 1 << 31;
+pub struct Link(u32);
 
 impl Link {
+    const LEAF: u32 = 1 << 31;
+
+    pub fn to_leaf(index: usize) -> Self {
+        Self(Self::LEAF | index as u32)
+    }
+
+    pub fn to_fork(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     #[inline]
-    fn tile(self) -> Option<usize> {
-        (self.0 & LEAF != 0).then_some((self.0 & !LEAF) as usize)
+    pub fn node(self) -> Node {
+        let index = (self.0 & !Self::LEAF) as usize;
+        if self.0 & Self::LEAF == 0 { Node::Fork(index) } else { Node::Leaf(index) }
     }
 }
 
-/// Coordinates below `split` go to the first child.
+pub enum Node {
+    Fork(usize),
+    Leaf(usize),
+}
+
+/// Coordinates below `split` join the first child.
 #[derive(Clone, Copy)]
-struct Fork {
-    split: f32,
-    axis: u32,
-    children: [Link; 2],
+pub struct Fork {
+    pub split: f32,
+    pub axis: u8,
+    pub children: [Link; 2],
+    /// The highest coordinate of the first child, and the lowest of the second.
+    pub edges: [f32; 2],
 }
 
-impl Fork {
-    #[inline]
-    fn offset(&self, point: &[f32; 4]) -> f32 {
-        point[self.axis as usize % 4] - self.split
-    }
+#[derive(Clone)]
+pub struct Leaf {
+    pub tile: Counted<Tile>,
+    /// No other tile has a point inside this.
+    clearing: [[f32; 4]; 2],
+    /// Where the points are.
+    pub bounds: Bounds,
+    /// Where new points come from.
+    pub region: Bounds,
+    pub len: usize,
+    /// A chunk that has some of the entities.
+    pub near: ChunkId,
+}
 
-    #[inline]
-    fn side(&self, point: &[f32; 4]) -> usize {
-        usize::from(point[self.axis as usize % 4] >= self.split)
+impl Leaf {
+    pub fn new(tile: Counted<Tile>, bounds: Bounds, region: Bounds) -> Self {
+        let places = &tile.points().places;
+        let near = places.get(places.len() / 2).map(|place| place.chunk()).unwrap_or_default();
+        Self { len: places.len(), near, tile, clearing: Default::default(), bounds, region }
     }
 }
 
+/// A first guess at the leaf for each spot, which saves walking down the tree.
 #[derive(Default)]
-struct Shape {
-    /// Children come before their parent.
-    forks: Vec<Fork>,
-    /// The part of space that belongs to each tile.
-    regions: Vec<Bounds>,
+struct Shortcuts {
+    cells: Cells,
+    leaves: Vec<u32>,
 }
 
 #[derive(Clone)]
 pub struct Tree {
     pub layer: Layer,
-    root: Link,
-    shape: Arc<Shape>,
-    pub tiles: Vec<Counted<Tile>>,
+    pub level: Level,
+    pub root: Link,
+    /// Children come before their parent.
+    pub forks: Vec<Fork>,
+    pub leaves: Vec<Leaf>,
+    shortcuts: Arc<Shortcuts>,
+}
+
+/// What a quick look says about the nearest point.
+pub enum Glance {
+    Nothing,
+    /// This one, at this squared distance, and no other as near.
+    Only(Entity, Vec3, f32),
+    /// It takes a search. There is a point at this squared distance, unless that is infinite.
+    Unsure(f32),
 }
 
 impl Tree {
-    pub fn new(layer: Layer) -> Self {
-        let shape = Shape { forks: Vec::new(), regions: vec![Bounds::EVERYWHERE] };
-        Self {
-            layer,
-            root: Link(LEAF),
-            shape: shape.into(),
-            tiles: vec![Counted::new(Tile::default())],
+    pub fn empty(layer: Layer) -> Self {
+        let leaf = Leaf::new(Counted::new(Tile::default()), Bounds::EMPTY, Bounds::EVERYWHERE);
+        Self::new(layer, Link::to_leaf(0), Vec::new(), vec![leaf])
+    }
+
+    pub fn new(layer: Layer, root: Link, forks: Vec<Fork>, leaves: Vec<Leaf>) -> Self {
+        let level = Level::new();
+        let shortcuts = dispatch!(level, simd => Shortcuts::new(simd, &leaves)).into();
+        Self { layer, level, root, forks, leaves, shortcuts }
+    }
+
+    /// Brings the forks' edges and the leaves' clearings up to date with the leaves' bounds.
+    pub fn refit(&mut self) {
+        self.fit_edges(self.root);
+        self.fit_clearings(self.root, Bounds::EVERYWHERE);
+    }
+
+    fn fit_edges(&mut self, link: Link) -> Bounds {
+        match link.node() {
+            Node::Leaf(leaf) => self.leaves[leaf].bounds,
+            Node::Fork(fork) => {
+                let [low, high] = self.forks[fork].children.map(|child| self.fit_edges(child));
+                let axis = usize::from(self.forks[fork].axis);
+                self.forks[fork].edges = [low.max[axis], high.min[axis]];
+                low.union(high)
+            }
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.tiles.iter().all(|tile| tile.points().len() == 0)
+    fn fit_clearings(&mut self, link: Link, clearing: Bounds) {
+        match link.node() {
+            Node::Leaf(leaf) => {
+                let [min, max] =
+                    [clearing.min.extend(f32::NEG_INFINITY), clearing.max.extend(f32::INFINITY)];
+                self.leaves[leaf].clearing = [min.to_array(), max.to_array()];
+            }
+            Node::Fork(fork) => {
+                let Fork { axis, children, edges, .. } = self.forks[fork];
+                let parts = clearing.cut(axis.into(), edges[1], edges[0]);
+                (0..2).for_each(|side| self.fit_clearings(children[side], parts[side]));
+            }
+        }
     }
 
-    /// Each tile, and the part of space that belongs to it.
-    pub fn tiles_mut(&mut self) -> impl ExactSizeIterator<Item = (&mut Counted<Tile>, &Bounds)> {
-        self.tiles.iter_mut().zip(&self.shape.regions)
-    }
-
-    /// The tile whose region has `point`.
+    /// The leaf that a point at `spot` joins.
     #[inline]
-    pub fn tile_at(&self, point: Vec3) -> usize {
-        let (point, mut link) = (padded(point), self.root);
+    pub fn leaf_for(&self, spot: Vec3) -> usize {
+        let (spot, mut link) = (padded(spot), self.root);
         loop {
-            if let Some(tile) = link.tile() {
-                return tile;
-            }
-            let fork = &self.shape.forks[link.0 as usize];
-            link = fork.children[fork.side(&point)];
-        }
-    }
-
-    /// Calls `visit` with each point within `limit`. `home` is the tile at `center`.
-    #[inline]
-    pub fn search(&self, home: usize, center: Vec3, limit: &mut f32, visit: &mut impl Visit) {
-        let reach = Bounds::around(center, *limit);
-        if self.shape.regions[home].has_all_of(&reach) {
-            self.tiles[home].search(center, &reach, limit, visit);
-        } else {
-            self.search_below(self.root, center, limit, visit);
-        }
-    }
-
-    fn search_below(&self, link: Link, center: Vec3, limit: &mut f32, visit: &mut impl Visit) {
-        if let Some(tile) = link.tile() {
-            return self.tiles[tile].search(center, &Bounds::around(center, *limit), limit, visit);
-        }
-        let (fork, point) = (&self.shape.forks[link.0 as usize], padded(center));
-        let (near, offset) = (fork.side(&point), fork.offset(&point));
-        self.search_below(fork.children[near], center, limit, visit);
-        if offset * offset <= *limit {
-            self.search_below(fork.children[1 - near], center, limit, visit);
-        }
-    }
-
-    /// Splits crowded tiles and merges sparse ones. `changed` lists the tiles that may need it.
-    pub fn rebalance(&mut self, mut changed: impl Iterator<Item = usize>) {
-        let size = |tile: usize| self.tiles[tile].points().len();
-        if !changed.any(|tile| !(MERGE_BELOW..=SPLIT_ABOVE).contains(&size(tile))) {
-            return;
-        }
-        let mut sizes = Vec::with_capacity(self.shape.forks.len());
-        for fork in &self.shape.forks {
-            sizes.push(fork.children.map(|it| size_of(it, self, &sizes)).iter().sum());
-        }
-        let is_unsettled = |(fork, &size): (&Fork, &usize)| {
-            size < MERGE_BELOW || fork.children.iter().any(|&it| size_of(it, self, &sizes) == 0)
-        };
-        if self.tiles.iter().any(|tile| is_crowded(tile))
-            || self.shape.forks.iter().zip(&sizes).any(is_unsettled)
-        {
-            // A deeper tree has grown lopsided, and is cheaper to rebuild than to keep searching.
-            let most_depth = 2 * self.tiles.len().ilog2() + 8;
-            let mut builder =
-                Builder { old: self, sizes, shape: Shape::default(), tiles: Vec::new() };
-            let root = if depth(self, self.root) > most_depth {
-                builder.rebuild(self.root, Bounds::EVERYWHERE)
-            } else {
-                builder.copy(self.root, Bounds::EVERYWHERE)
-            };
-            *self =
-                Self { layer: self.layer, root, shape: builder.shape.into(), tiles: builder.tiles };
-        }
-    }
-}
-
-#[inline]
-fn padded(point: Vec3) -> [f32; 4] {
-    [point.x, point.y, point.z, 0.0]
-}
-
-/// Points that all lie in one spot cannot be split.
-fn is_crowded(tile: &Tile) -> bool {
-    let points = tile.points();
-    points.len() > SPLIT_ABOVE
-        && points.iter().any(|point| point.position != points.get(0).position)
-}
-
-fn size_of(link: Link, tree: &Tree, fork_sizes: &[usize]) -> usize {
-    link.tile().map_or_else(|| fork_sizes[link.0 as usize], |tile| tree.tiles[tile].points().len())
-}
-
-fn depth(tree: &Tree, link: Link) -> u32 {
-    let children = || tree.shape.forks[link.0 as usize].children;
-    link.tile()
-        .map_or_else(|| 1 + depth(tree, children()[0]).max(depth(tree, children()[1])), |_| 0)
-}
-
-/// Makes a new tree, sharing the tiles of the old one that need no change.
-struct Builder<'a> {
-    old: &'a Tree,
-    sizes: Vec<usize>,
-    shape: Shape,
-    tiles: Vec<Counted<Tile>>,
-}
-
-impl Builder<'_> {
-    fn copy(&mut self, link: Link, region: Bounds) -> Link {
-        let (old, size) = (self.old, |link| size_of(link, self.old, &self.sizes));
-        match link.tile() {
-            Some(tile) if !is_crowded(&old.tiles[tile]) => {
-                self.add_tile(old.tiles[tile].clone(), region)
-            }
-            None if size(link) >= MERGE_BELOW => {
-                let Fork { split, axis, children } = old.shape.forks[link.0 as usize];
-                match children.map(size) {
-                    [0, _] => self.copy(children[1], region),
-                    [_, 0] => self.copy(children[0], region),
-                    _ => self.add_fork(split, axis as usize, region, |it, side, region| {
-                        it.copy(children[side], region)
-                    }),
+            match link.node() {
+                Node::Leaf(leaf) => return leaf,
+                Node::Fork(fork) => {
+                    let Fork { split, axis, children, .. } = &self.forks[fork];
+                    link = children[usize::from(spot[usize::from(axis % 4)] >= *split)];
                 }
             }
-            _ => self.rebuild(link, region),
         }
     }
 
-    fn rebuild(&mut self, link: Link, region: Bounds) -> Link {
-        let (mut points, mut links) = (Vec::new(), vec![link]);
-        while let Some(link) = links.pop() {
-            match link.tile() {
-                Some(tile) => points.extend(self.old.tiles[tile].points().iter()),
-                None => links.extend(self.old.shape.forks[link.0 as usize].children),
+    /// Calls `visit` with each leaf that can have a point within `limit`, the nearer ones first.
+    #[inline(always)]
+    pub fn leaves_within(
+        &self,
+        center: Vec3,
+        limit: &mut f32,
+        mut visit: impl FnMut(usize, &mut f32),
+    ) {
+        let center = padded(center);
+        // Each far side, and the least that its points' squared distance can be.
+        let mut later: smallvec::SmallVec<[(Link, f32); 32]> = smallvec::SmallVec::new();
+        let mut next = Some((self.root, 0.0));
+        while let Some((link, least)) = next.take().or_else(|| later.pop()) {
+            match link.node() {
+                _ if least > *limit => {}
+                Node::Leaf(leaf) => visit(leaf, limit),
+                Node::Fork(fork) => {
+                    let Fork { split, axis, children, edges } = &self.forks[fork];
+                    let at = center[usize::from(axis % 4)];
+                    let gaps = [at - edges[0], edges[1] - at]
+                        .map(|gap| if gap > 0.0 { gap * gap } else { 0.0 });
+                    let near = usize::from(at >= *split);
+                    if gaps[1 - near] <= *limit {
+                        later.push((children[1 - near], gaps[1 - near]));
+                    }
+                    next = Some((children[near], gaps[near]));
+                }
             }
         }
-        self.build(&mut points, region)
     }
 
-    fn build(&mut self, points: &mut [Point], region: Bounds) -> Link {
-        if points.len() > SPLIT_ABOVE * 3 / 4
-            && let Some((axis, split, count)) = bisect(points)
-        {
-            let halves: [_; 2] = points.split_at_mut(count).into();
-            return self
-                .add_fork(split, axis, region, |it, side, region| it.build(halves[side], region));
+    /// Calls `visit` with each point within `limit`.
+    pub fn search(&self, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
+        dispatch!(self.level, simd => self.leaves_within(center, limit, #[inline(always)] |leaf, limit| {
+            self.leaves[leaf].tile.search(simd, center, limit, visit);
+        }));
+    }
+
+    /// Tries to find the nearest point within `limit` without a search.
+    #[inline]
+    pub fn glance(&self, center: Vec3, limit: f32) -> Glance {
+        dispatch!(self.level, simd => self.glance_with(simd, center, limit))
+    }
+
+    #[inline(always)]
+    fn glance_with<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Glance {
+        let Shortcuts { cells, leaves } = &*self.shortcuts;
+        let mut leaf = &self.leaves[leaves[cells.cell_of(simd, center)] as usize];
+        if !leaf.is_clear_within(simd, center, 0.0) {
+            leaf = &self.leaves[self.leaf_for(center)];
         }
-        let (mut staged, mut tile) = (Points::default(), Tile::default());
-        staged.extend(points.iter().copied());
-        let bounds = staged.file();
-        tile.fill(&staged, &bounds, &mut Vec::new());
-        self.add_tile(Counted::new(tile), region)
-    }
-
-    fn add_tile(&mut self, tile: Counted<Tile>, region: Bounds) -> Link {
-        self.tiles.push(tile);
-        self.shape.regions.push(region);
-        Link(LEAF | (self.tiles.len() - 1) as u32)
-    }
-
-    fn add_fork(
-        &mut self,
-        split: f32,
-        axis: usize,
-        region: Bounds,
-        mut child: impl FnMut(&mut Self, usize, Bounds) -> Link,
-    ) -> Link {
-        let (mut below, mut above) = (region, region);
-        (below.max[axis], above.min[axis]) = (split, split);
-        let children = [child(self, 0, below), child(self, 1, above)];
-        self.shape.forks.push(Fork { split, axis: axis as u32, children });
-        Link(self.shape.forks.len() as u32 - 1)
+        let probe = leaf.tile.probe(simd, center, limit);
+        let is_within = probe.distance <= limit;
+        let reach = reach(if is_within { probe.distance } else { limit });
+        if !(probe.is_complete & leaf.is_clear_within(simd, center, reach))
+            || probe.is_tied & is_within
+        {
+            Glance::Unsure(probe.distance)
+        } else if is_within {
+            let point = leaf.tile.points().get(probe.index);
+            Glance::Only(point.entity, point.position, probe.distance)
+        } else {
+            Glance::Nothing
+        }
     }
 }
 
-/// Cuts the points near the median of their widest axis, and moves the lower part to the front.
-/// Returns the axis, the split and the size of that part, unless they all lie in one spot.
-fn bisect(points: &mut [Point]) -> Option<(usize, f32, usize)> {
-    let positions = || points.iter().map(|point| point.position);
-    let (min, max) =
-        (positions().fold(Vec3::MAX, Vec3::min), positions().fold(Vec3::MIN, Vec3::max));
-    let axis = (max - min).max_position();
-    if min[axis] == max[axis] {
-        return None;
+impl Leaf {
+    #[inline(always)]
+    fn is_clear_within<S: Simd>(&self, simd: S, center: Vec3, reach: f32) -> bool {
+        let center = f32x4::load_array(simd, padded(center));
+        let (min, max) =
+            (f32x4::load_array(simd, self.clearing[0]), f32x4::load_array(simd, self.clearing[1]));
+        ((center - reach).simd_gt(min) & (center + reach).simd_lt(max)).all_true()
     }
-    let by_axis = |a: &Point, b: &Point| a.position[axis].total_cmp(&b.position[axis]);
-    let median = points.select_nth_unstable_by(points.len() / 2, by_axis).1.position[axis];
-    let split = if median > min[axis] { median } else { median.next_up() };
-    let mut count = 0;
-    for index in 0..points.len() {
-        if points[index].position[axis] < split {
-            points.swap(count, index);
-            count += 1;
+}
+
+impl Shortcuts {
+    const CELLS_PER_LEAF: usize = 256;
+
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, all: &[Leaf]) -> Self {
+        let bounds = all.iter().fold(Bounds::EMPTY, |bounds, leaf| bounds.union(leaf.bounds));
+        let cells = Cells::fit(&bounds, (all.len() - 1) * Self::CELLS_PER_LEAF);
+        let mut leaves = vec![0; cells.count()];
+        for (index, Leaf { region, .. }) in all.iter().enumerate().skip(1) {
+            // The cells whose middle is in the region.
+            let half = cells.side * 0.5;
+            let [low, high] = [region.min + half, region.max - half]
+                .map(|it| padded(it.clamp(Vec3::MIN, Vec3::MAX)));
+            let low = cells.lines_of(simd, f32x4::load_array(simd, low));
+            let high = cells.lines_of(simd, f32x4::load_array(simd, high)).max(low);
+            for (y, z) in (low[1]..=high[1]).flat_map(|y| (low[2]..=high[2]).map(move |z| (y, z))) {
+                leaves[cells.cell(low[0], y, z)..=cells.cell(high[0], y, z)].fill(index as u32);
+            }
         }
+        Self { cells, leaves }
     }
-    Some((axis, split, count))
 }

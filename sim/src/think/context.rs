@@ -137,19 +137,23 @@ impl<'a> Think<'a> {
     /// Despawns any entity, if it is not gone already. That entity finishes the stage first.
     #[inline]
     pub fn despawn_entity(&mut self, entity: Entity) {
-        if entity == self.entity() { self.despawn() } else { self.out.commands.despawn(entity) }
+        if entity == self.entity() {
+            self.despawn()
+        } else {
+            self.out.commands.despawn(self.row, entity)
+        }
     }
 
     /// Gives any entity components, replacing those that it has.
     #[inline]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        insert(self.out, entity, bundle);
+        insert(self.out, self.row, entity, bundle);
     }
 
     /// Takes a component from any entity, if it has one.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        self.out.commands.remove::<T>(entity);
+        self.out.commands.remove::<T>(self.row, entity);
     }
 
     /// Says that this entity has jumped, so that it is not interpolated into this tick.
@@ -171,7 +175,7 @@ impl<'a> Think<'a> {
         if self.pass.has_next_think {
             self.out.reschedules.push((self.row as Row, next));
         } else {
-            insert(self.out, self.pass.entities[self.row], next);
+            insert(self.out, self.row, self.pass.entities[self.row], next);
         }
     }
 
@@ -199,8 +203,8 @@ fn spawn(pass: &Pass<'_>, out: &mut Outbox, bundle: impl Bundle) -> Entity {
 }
 
 #[inline(never)]
-fn insert(out: &mut Outbox, entity: Entity, bundle: impl Bundle) {
-    out.commands.insert(entity, bundle);
+fn insert(out: &mut Outbox, row: usize, entity: Entity, bundle: impl Bundle) {
+    out.commands.insert(row, entity, bundle);
 }
 
 #[cold]

@@ -3,9 +3,10 @@
 //! This is a cache of the `NextThink` column, kept up to date from the column's journal: each
 //! deadline as a 16-bit delay after `base`, and a lower bound for each block of rows.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i16x32};
 use nextthink_core::Tick;
 use nextthink_core::engine::{CHUNK_ROWS, ChunkMut, Mark, Row, Rows, ones};
-use wide::{i16x16, i16x32};
 
 use crate::think::NextThink;
 
@@ -75,15 +76,19 @@ impl Deadlines {
     /// Lists the due rows in order. They are then left out of the bounds until they are reread.
     pub fn take_due(&mut self, now: Tick, due: &mut Vec<Row>) {
         let now = self.delay(now);
-        if now < self.earliest {
-            return;
+        if now >= self.earliest {
+            dispatch!(Level::new(), simd => self.scan(simd, now, due));
         }
-        for block in ones(at_most(&self.minima, now)) {
-            let delays = &self.delays[block];
-            due.extend(ones(at_most(delays, now)).map(|row| (block * BLOCK + row) as Row));
-            self.minima[block] = least_above(delays, now);
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd>(&mut self, simd: S, now: i16, due: &mut Vec<Row>) {
+        for block in ones(split(simd, &self.minima, now).0) {
+            let rows;
+            (rows, self.minima[block]) = split(simd, &self.delays[block], now);
+            due.extend(ones(rows).map(|row| (block * BLOCK + row) as Row));
         }
-        self.earliest = least_above(&self.minima, now);
+        self.earliest = split(simd, &self.minima, now).1;
     }
 
     #[inline]
@@ -100,18 +105,13 @@ impl Deadlines {
     }
 }
 
-/// Bit `i` is set if `delays[i] <= limit`.
-#[inline]
-fn at_most(delays: &[i16; 64], limit: i16) -> u64 {
-    let halves: &[[i16; 32]; 2] = bytemuck::cast_ref(delays);
-    let later = halves
-        .map(|half| u64::from(i16x32::from_array(half).simd_gt(i16x32::splat(limit)).to_bitmask()));
-    !(later[0] | later[1] << 32)
-}
-
-#[inline]
-fn least_above(delays: &[i16; 64], limit: i16) -> i16 {
-    let (far, limit) = (i16x16::splat(FAR), i16x16::splat(limit));
-    let groups = delays.as_chunks().0.iter().map(|&group| i16x16::from_array(group));
-    groups.fold(far, |least, group| least.min(group.simd_gt(limit).select(group, far))).reduce_min()
+/// A bit for each delay that is at most `limit`, and the least of the others.
+#[inline(always)]
+fn split<S: Simd>(simd: S, delays: &[i16; 64], limit: i16) -> (u64, i16) {
+    let (low, high) =
+        (i16x32::from_slice(simd, &delays[..32]), i16x32::from_slice(simd, &delays[32..]));
+    let (far, low_due, high_due) =
+        (i16x32::splat(simd, FAR), low.simd_le(limit), high.simd_le(limit));
+    let least = low_due.select(far, low).min(high_due.select(far, high)).reduce_min();
+    (low_due.to_bitmask() | high_due.to_bitmask() << 32, least)
 }

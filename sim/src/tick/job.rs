@@ -51,9 +51,9 @@ impl Scene<'_> {
             Pass { world: past, tick, schedulable, undealt, job, entities, has_next_think, key: 0 };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             out.reset(chunk.id());
-            let lap_start = crew.now();
+            let lap_start = job.start();
             work(&mut ChunkJob { program, pass, chunk: chunk.reborrow(), out, crew, lap_start });
-            out.commands.finish(&mut chunk);
+            out.commands.finish(&mut chunk, past);
             out.post.address(past);
         }));
         if let Err(panic) = outcome {

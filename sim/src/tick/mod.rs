@@ -26,6 +26,7 @@ use crate::input::Input;
 use crate::message::Message;
 use crate::meter::Meter;
 use crate::snapshot::{Snapshot, TickState};
+use crate::space::order;
 use crate::space::upkeep::Indexer;
 use crate::stats::{Phase, TickStats};
 use crate::think::Step;
@@ -57,6 +58,7 @@ impl Ticker {
         let (stamp, state) = ((Timeline(0), Tick(0)), TickState { seed, ..TickState::default() });
         let nothing =
             Snapshot::new(stamp, WorldState::default(), log, CommitRecord::default(), state);
+        order::sort_if_loaded(world, &mut self.meter);
         let first = self.finish(world, Tick(0), &nothing, &nothing);
         self.forget_last_tick();
         first
@@ -73,7 +75,9 @@ impl Ticker {
     ) -> Snapshot {
         let tick = latest.tick() + 1;
         self.scratch.output.start_tick();
-        let (mut sealed, mut has_changed): (Option<Arc<Snapshot>>, _) = (None, false);
+        self.meter.homes.deal_if_due(world, self.meter.crew.workers());
+        let mut has_changed = order::sort_if_loaded(world, &mut self.meter);
+        let mut sealed: Option<Arc<Snapshot>> = None;
         for number in 0..self.program.stages.len() {
             if has_changed {
                 sealed = Some(self.seal(world, sealed.as_deref().unwrap_or(start)));
@@ -96,6 +100,7 @@ impl Ticker {
             };
         }
         self.scratch.output.end_tick();
+        order::gather_strays(world, latest, tick, &mut self.meter);
         let next = self.finish(world, tick, latest, sealed.as_deref().unwrap_or(start));
         self.meter.lap(Phase::Record);
         next
@@ -136,7 +141,7 @@ impl Ticker {
         let extra = TickState {
             seed: *seed,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
-            forecast: forecast.after(&mut output.demand),
+            forecast: forecast.after(tick, &mut output.demand),
             index: indexer.update(index, past, &state, &mut self.meter),
         };
         Snapshot::new((latest.timeline(), tick), state, log, record, extra)

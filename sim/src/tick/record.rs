@@ -27,9 +27,14 @@ impl Recorder {
             self.shards.resize_with(meter.crew.workers(), Shard::default);
             let share = self.changed.len().div_ceil(self.shards.len()).max(1);
             let jobs = self.shards.iter_mut().zip(self.changed.chunks(share));
-            meter.run(BatchKind::Log, jobs, |(shard, chunks), _, _| {
-                chunks.iter().for_each(|&chunk| shard.record(log, world, chunk));
-            });
+            meter.run(
+                BatchKind::Log,
+                jobs,
+                |_| None,
+                |(shard, chunks), _, _| {
+                    chunks.iter().for_each(|&chunk| shard.record(log, world, chunk));
+                },
+            );
         }
         log.merge(tick, world, self.shards.iter_mut(), teleported)
     }

@@ -123,11 +123,19 @@ impl StageRun<'_> {
         let outboxes = &mut self.output.outboxes[claimed];
         deal(&mut self.scene, round, &thinking, outboxes);
         let (scene, jobs) = (&self.scene, self.world.chunks_mut(&thinking).zip(&mut *outboxes));
-        self.meter.run(BatchKind::Think, jobs, |(mut chunk, out), job, crew| {
-            Agenda::with(&mut chunk, program, |chunk, agenda| {
-                scene.run_job((chunk.reborrow(), out), (job, crew), |job| agenda.run(job, thinks));
-            });
-        });
+        self.meter.run(
+            BatchKind::Think,
+            jobs,
+            |it| Some(it.0.id()),
+            |(mut chunk, out), job, crew| {
+                Agenda::with(&mut chunk, program, |chunk, agenda| {
+                    scene.run_job((chunk.reborrow(), out), (job, crew), |job| {
+                        agenda.run(job, thinks)
+                    });
+                });
+            },
+        );
+        self.meter.note_homes(&thinking);
         note_demand(&mut self.output.demand, round, &thinking, outboxes);
         clear_for_reuse(&mut thinking);
         self.output.thinking = thinking;
@@ -151,9 +159,14 @@ impl StageRun<'_> {
         let (scene, senders) = (&self.scene, &earlier[senders]);
         let salt = self.number * (DELIVERY_ROUNDS + 2) + number;
         let jobs = self.world.chunks_mut(chunks).zip(&mut *outboxes).zip(inboxes);
-        self.meter.run(BatchKind::Deliver, jobs, |(work, inbox), job, crew| {
-            scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders, salt));
-        });
+        self.meter.run(
+            BatchKind::Deliver,
+            jobs,
+            |it| Some(it.0.0.id()),
+            |(work, inbox), job, crew| {
+                scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders, salt));
+            },
+        );
         note_demand(&mut self.output.demand, round, chunks, outboxes);
         self.meter.lap(Phase::Deliver);
         true
