@@ -20,6 +20,7 @@
 mod bounds;
 mod components;
 mod find;
+mod grid;
 pub(crate) mod index;
 mod points;
 mod survey;
@@ -29,3 +30,4 @@ pub(crate) mod upkeep;
 
 pub use components::{Layer, Layers, Position};
 pub use find::{Find, Found, Space};
+pub use grid::{GridError, Terrain, TileGrid};
