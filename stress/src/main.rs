@@ -1,26 +1,40 @@
-//! Measures nextthink.
+//! Measures nextthink, through its public API alone.
 
+mod cli;
+mod error;
+mod measure;
+mod moving_ai;
+mod progress;
+mod report;
+mod run;
+mod scenario;
 mod workloads;
 
-fn main() {
-    let args: Vec<String> = std::env::args().collect();
-    let (entities, threads) = (args[2].parse().unwrap(), args[3].parse().unwrap());
-    let workload = match args[1].as_str() {
-        "swarm" => workloads::swarm::set_up(entities, 1),
-        "sleepers" => workloads::sleepers::set_up(entities, 1),
-        "churn" => workloads::churn::set_up(entities, 1),
-        _ => workloads::battle::set_up(entities, 1),
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use cli::{Command, RunArgs};
+use error::Error;
+use progress::Progress;
+
+fn main() -> ExitCode {
+    let result = match cli::parse() {
+        Command::Run(args) => run_and_report(&args),
     };
-    let pool = nextthink::jobs::Pool::new(threads).unwrap();
-    let mut sim = workload.builder.executor(pool).build().unwrap();
-    let mut total = 0.0;
-    for tick in 0..300 {
-        let start = std::time::Instant::now();
-        sim.tick().unwrap();
-        total += if tick >= 100 { start.elapsed().as_secs_f64() } else { 0.0 };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever closed the pipe has read all that they want.
+        Err(Error::Output(cause)) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            _ = writeln!(io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
     }
-    let (snapshot, mut stats) = (sim.snapshot(), sim.stats());
-    stats.batches.clear();
-    let checksum = (workload.checksum)(snapshot);
-    println!("{checksum:016x} {:x?} {:.1} us\n{stats:?}", snapshot.state_hash(), total * 5e3);
+}
+
+fn run_and_report(args: &RunArgs) -> Result<(), Error> {
+    let progress = if args.json { Progress::hidden() } else { Progress::on_terminal() };
+    let outcome = run::run(&args.scenario, args.length, args.workers(), progress)?;
+    let write = if args.json { report::write_json } else { report::write_table };
+    write(&mut io::stdout().lock(), &args.scenario, &outcome).map_err(Error::Output)
 }

@@ -1,8 +1,10 @@
 //! The workloads, written on the public API the way the README teaches.
 
 pub mod battle;
+pub mod census;
 pub mod churn;
 mod hashing;
+pub mod skirmish;
 pub mod sleepers;
 pub mod swarm;
 

@@ -1,0 +1,26 @@
+//! Why a run can fail.
+
+use nextthink::jobs::PoolError;
+use nextthink::{BuildError, HashError, TickError};
+
+use crate::moving_ai::MapError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("battle needs an even --entities for its two equal armies, not {0}")]
+    OddBattle(u32),
+    #[error("--map is only for skirmish; {0} has no map")]
+    UnusedMap(crate::scenario::Kind),
+    #[error(transparent)]
+    Map(#[from] MapError),
+    #[error(transparent)]
+    Pool(#[from] PoolError),
+    #[error(transparent)]
+    Build(#[from] BuildError),
+    #[error(transparent)]
+    Tick(#[from] TickError),
+    #[error(transparent)]
+    Hash(#[from] HashError),
+    #[error("cannot write the report: {0}")]
+    Output(std::io::Error),
+}

@@ -1,0 +1,7 @@
+//! Prints the outcome of a run.
+
+mod json;
+mod table;
+
+pub use json::write_json;
+pub use table::write_table;

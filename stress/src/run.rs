@@ -1,0 +1,106 @@
+//! Runs a scenario and times its ticks.
+
+use std::time::{Duration, Instant};
+
+use clap::{Args, value_parser};
+use nextthink::jobs::{Crew, Inline, Pool, PoolError};
+use nextthink::{Reader, Simulation, TickError};
+
+use crate::error::Error;
+use crate::measure::{Measurements, peak_rss_mb};
+use crate::progress::Progress;
+use crate::scenario::Scenario;
+use crate::workloads::census::Census;
+
+/// Nearly two days of game time.
+const MOST_TICKS: i64 = 10_000_000;
+
+/// How long a run is.
+#[derive(Args, Clone, Copy)]
+pub struct Length {
+    /// Ticks to time
+    #[arg(long, value_name = "T", default_value_t = 200)]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_TICKS))]
+    pub ticks: u32,
+    /// Ticks to run before those
+    #[arg(long, value_name = "W", default_value_t = 100)]
+    #[arg(value_parser = value_parser!(u32).range(0..=MOST_TICKS))]
+    pub warmup: u32,
+}
+
+impl Length {
+    pub fn total(self) -> u32 {
+        self.warmup + self.ticks
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workers {
+    Inline,
+    Pool(usize),
+    PerCore,
+}
+
+impl Workers {
+    fn start(self) -> Result<Crew, PoolError> {
+        Ok(match self {
+            Self::Inline => Crew::new(Inline),
+            Self::Pool(workers) => Crew::new(Pool::new(workers)?),
+            Self::PerCore => Crew::new(Pool::per_core()?),
+        })
+    }
+}
+
+/// How a run ended, and what it cost.
+pub struct Outcome {
+    pub length: Length,
+    pub threads: usize,
+    pub checksum: u64,
+    pub state_hash: u64,
+    pub census: Census,
+    pub measured: Measurements,
+    pub peak_rss_mb: Option<f64>,
+}
+
+pub fn run(
+    scenario: &Scenario,
+    length: Length,
+    workers: Workers,
+    mut progress: Progress,
+) -> Result<Outcome, Error> {
+    let workload = scenario.set_up()?;
+    let mut sim = workload.builder.executor(workers.start()?).build()?;
+    let reader = sim.reader();
+    let take_census = |sim: &Simulation| Census::take(scenario, sim.snapshot());
+
+    let mut measured = Measurements::new();
+    progress.start(scenario.workload, length.total());
+    for done in 1..=length.total() {
+        let elapsed = timed_tick(&mut sim, &reader)?;
+        if done > length.warmup {
+            measured.add(elapsed, &sim.stats());
+        }
+        progress.update(done, || take_census(&sim));
+    }
+
+    let peak_rss_mb = peak_rss_mb();
+    Ok(Outcome {
+        length,
+        threads: sim.crew().workers(),
+        checksum: (workload.checksum)(sim.snapshot()),
+        state_hash: sim.snapshot().state_hash()?,
+        census: take_census(&sim),
+        measured,
+        peak_rss_mb,
+    })
+}
+
+/// A reader holds the last snapshot throughout, so the tick cannot reuse that memory.
+fn timed_tick(sim: &mut Simulation, reader: &Reader) -> Result<Duration, TickError> {
+    let held = reader.latest();
+    let start = Instant::now();
+    sim.tick()?;
+    let elapsed = start.elapsed();
+    drop(held);
+    Ok(elapsed)
+}
