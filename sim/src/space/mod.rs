@@ -22,6 +22,7 @@ mod bounds;
 mod cells;
 mod components;
 mod find;
+mod grid;
 pub(crate) mod index;
 pub(crate) mod order;
 mod points;
@@ -33,3 +34,4 @@ pub(crate) mod upkeep;
 
 pub use components::{Layer, Layers, Position};
 pub use find::{Find, Found, Space};
+pub use grid::{GridError, Terrain, TileGrid};
