@@ -85,7 +85,7 @@ pub mod engine {
     pub use crate::storage::free::FreeSlots;
     pub use crate::storage::journal::Mark;
     pub use crate::storage::recycle::Spares;
-    pub use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, ones};
+    pub use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, mask_of, ones};
     pub use crate::storage::workshop::ChunkMut;
     pub use crate::sync::{Arc, Counted};
     pub use crate::type_map::TypeMap;

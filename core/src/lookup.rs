@@ -49,6 +49,12 @@ impl From<WorldState> for Frozen {
     }
 }
 
+impl From<Frozen> for WorldState {
+    fn from(frozen: Frozen) -> Self {
+        frozen.world
+    }
+}
+
 impl std::ops::Deref for Frozen {
     type Target = WorldState;
 

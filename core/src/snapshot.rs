@@ -42,6 +42,11 @@ impl<X> Snapshot<X> {
         &self.extra
     }
 
+    #[doc(hidden)]
+    pub fn into_state(self) -> WorldState {
+        self.frozen.into()
+    }
+
     /// The last tick that had finished when this was taken.
     #[inline]
     pub fn tick(&self) -> Tick {

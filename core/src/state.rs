@@ -20,7 +20,7 @@ use crate::sync::Counted;
 
 /// Entities and resources, read-only. [`World`](crate::World) and [`Snapshot`](crate::Snapshot)
 /// both dereference to it. A clone shares all storage, at the cost of a pointer for each chunk.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct WorldState {
     pub(crate) slots: Counted<SlotTable>,
     pub(crate) chunks: Vec<Option<Counted<Chunk>>>,
@@ -131,11 +131,51 @@ impl WorldState {
         self.chunks.get(id.index())?.as_deref()
     }
 
-    /// The chunks that are not shared with `other`, in order, including those that one lacks.
-    pub fn chunks_changed_from(&self, other: &Self) -> impl Iterator<Item = ChunkId> {
-        let ids = (0..self.chunks.len().max(other.chunks.len())).map(ChunkId::new);
-        let address = |state: &Self, id| state.chunk(id).map(std::ptr::from_ref);
-        ids.filter(move |&id| address(self, id) != address(other, id))
+    /// One past the highest chunk id.
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// Lists the chunks that are not shared with `other`, in order, including those that one lacks.
+    pub fn list_chunks_changed_from(&self, other: &Self, changed: &mut Vec<ChunkId>) {
+        changed.clear();
+        let pairs = self.chunks.iter().zip(&other.chunks).enumerate();
+        changed.extend(
+            pairs.filter(|(_, (a, b))| !is_same(a, b)).map(|(index, _)| ChunkId::new(index)),
+        );
+        let counts = [self.chunks.len(), other.chunks.len()];
+        changed.extend((counts[0].min(counts[1])..counts[0].max(counts[1])).map(ChunkId::new));
+    }
+}
+
+#[inline]
+fn is_same(a: &Option<Counted<Chunk>>, b: &Option<Counted<Chunk>>) -> bool {
+    a.as_deref().map(std::ptr::from_ref) == b.as_deref().map(std::ptr::from_ref)
+}
+
+impl Clone for WorldState {
+    fn clone(&self) -> Self {
+        let Self { slots, chunks, registry, resources, len } = self;
+        let (registry, resources) = (registry.clone(), resources.clone());
+        Self { slots: slots.clone(), chunks: chunks.clone(), registry, resources, len: *len }
+    }
+
+    /// Touches only what differs.
+    fn clone_from(&mut self, source: &Self) {
+        let Self { slots, chunks, registry, resources, len } = source;
+        self.chunks.resize(chunks.len(), None);
+        for (own, theirs) in self.chunks.iter_mut().zip(chunks) {
+            if !is_same(own, theirs) {
+                own.clone_from(theirs);
+            }
+        }
+        if !Counted::ptr_eq(&self.slots, slots) {
+            self.slots.clone_from(slots);
+        }
+        if !Arc::ptr_eq(&self.registry, registry) || !Arc::ptr_eq(&self.resources, resources) {
+            (self.registry, self.resources) = (registry.clone(), resources.clone());
+        }
+        self.len = *len;
     }
 }
 

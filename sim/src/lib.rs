@@ -10,6 +10,7 @@ mod input;
 mod message;
 mod meter;
 mod parallel;
+mod select;
 mod simd;
 mod simulation;
 mod snapshot;
@@ -34,6 +35,7 @@ pub use nextthink_core::{
 pub use nextthink_derive::{Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
 pub use parallel::ParallelQuery;
+pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};

@@ -68,12 +68,20 @@ impl StateHash for Parcel {
 /// A `Vec` of some message type.
 trait Pile: Any + Send + Sync {
     fn clear(&mut self);
+    fn move_to(&mut self, letters: &mut Letters) -> LetterId;
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage>;
 }
 
 impl<M: Message> Pile for Vec<M> {
     fn clear(&mut self) {
         clear_for_reuse(self);
+    }
+
+    /// Returns where the first letter went.
+    fn move_to(&mut self, letters: &mut Letters) -> LetterId {
+        let (first, pile) = letters.pile();
+        pile.append(self);
+        first
     }
 
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage> {
@@ -95,12 +103,24 @@ pub struct Letters(Shelf<TypeId, Box<dyn Pile>>);
 impl Letters {
     #[inline]
     pub fn push<M: Message>(&mut self, message: M) -> LetterId {
+        let (id, pile) = self.pile();
+        pile.push(message);
+        id
+    }
+
+    /// Moves in the letters of `other`, and returns where the first of each pile went.
+    pub fn absorb(&mut self, other: &mut Self) -> Vec<LetterId> {
+        other.0.in_use_mut().map(|(_, pile)| pile.move_to(self)).collect()
+    }
+
+    /// The pile of `M`, and the id that its next letter gets.
+    #[inline]
+    fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
         let (pile, letters) = self.0.entry(&TypeId::of::<M>(), || Box::new(Vec::<M>::new()));
         let letters: &mut dyn Any = &mut **letters;
         let letters = letters.downcast_mut::<Vec<M>>().expect("piles are keyed by type");
         let index = u32::try_from(letters.len()).expect("a job sends fewer than 2^32 messages");
-        letters.push(message);
-        LetterId { pile: pile as u32, index }
+        (LetterId { pile: pile as u32, index }, letters)
     }
 
     #[inline]
@@ -148,6 +168,18 @@ impl Post {
     pub fn send<M: Message>(&mut self, target: Entity, sender: Option<Entity>, message: M) {
         let letter = self.letters.push(message);
         self.envelopes.push(Envelope { target, sender, letter, place: None });
+    }
+
+    /// Moves in the messages of `other`, after those that are here.
+    pub fn absorb(&mut self, other: &mut Self) {
+        let firsts = self.letters.absorb(&mut other.letters);
+        self.envelopes.extend(other.envelopes.drain(..).map(|envelope| {
+            let first = firsts[envelope.letter.pile as usize];
+            Envelope {
+                letter: LetterId { index: first.index + envelope.letter.index, ..first },
+                ..envelope
+            }
+        }));
     }
 
     /// Finds every target. Done in one go, so that the cache misses overlap.

@@ -20,6 +20,8 @@ pub struct Simulation {
     /// Whether `world` may differ from `latest`.
     is_edited: bool,
     latest: Arc<Snapshot>,
+    /// The snapshot before `latest`, until the next tick takes it apart for reuse.
+    retired: Option<Arc<Snapshot>>,
     publisher: Publisher<TickState>,
     inputs: Inputs,
     ticker: Ticker,
@@ -29,7 +31,7 @@ impl Simulation {
     pub(crate) fn new(world: World, first: Snapshot, ticker: Ticker, inputs: Inputs) -> Self {
         let latest = Arc::new(first);
         let publisher = Publisher::new(latest.clone());
-        Self { world, is_edited: false, latest, publisher, inputs, ticker }
+        Self { world, is_edited: false, latest, retired: None, publisher, inputs, ticker }
     }
 
     /// Runs one tick and publishes its snapshot.
@@ -40,6 +42,9 @@ impl Simulation {
     pub fn tick(&mut self) -> Result<(), TickError> {
         let Self { world, latest, inputs, ticker, .. } = self;
         ticker.meter.start_tick();
+        if let Some(Ok(retired)) = self.retired.take().map(Arc::try_unwrap) {
+            world.recycle(retired.into_state());
+        }
         let edits =
             self.is_edited.then(|| (ticker.seal(world, latest), world.record_mut().clone()));
         let start: &Snapshot = edits.as_ref().map_or(latest, |(sealed, _)| sealed);
@@ -141,7 +146,7 @@ impl Simulation {
     fn publish(&mut self, snapshot: Snapshot) {
         let before = std::mem::replace(&mut self.latest, Arc::new(snapshot));
         self.publisher.publish(self.latest.clone());
-        drop(before);
+        self.retired = Some(before);
     }
 }
 

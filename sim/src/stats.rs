@@ -7,7 +7,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Phase {
-    /// Sealing the host's edits and draining the input channel.
+    /// Letting go of an old snapshot, sealing the host's edits and draining the input channel.
     Intake,
     /// Thinks and exclusive steps.
     Think,
@@ -17,7 +17,7 @@ pub enum Phase {
     Commit,
     /// Updating the spatial index and the log.
     Record,
-    /// Storing the snapshot, and letting go of the one before.
+    /// Storing the snapshot, and waking those who wait for it.
     Publish,
 }
 
@@ -66,7 +66,7 @@ pub struct TickStats {
     pub ignored_commands: u64,
     /// The bytes of columns and slot pages, with those kept for reuse and for the log.
     pub storage_bytes: usize,
-    /// The time of each job of each parallel batch, in order.
+    /// The time of each job of each parallel batch.
     pub batches: Vec<Vec<Duration>>,
     /// The time outside those batches.
     pub serial: Duration,

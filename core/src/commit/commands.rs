@@ -9,6 +9,7 @@ use crate::shelf::{Shelf, clear_for_reuse};
 use crate::state::WorldState;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
+use crate::storage::recycle::Recycle;
 use crate::storage::row::{ChunkId, Row, RowSet};
 use crate::storage::workshop::ChunkMut;
 
@@ -135,6 +136,33 @@ impl Commands {
     #[inline]
     pub fn remove<T: Component>(&mut self, asker: usize, entity: Entity) {
         self.actions.push((entity, Action::Remove(TypeId::of::<T>), asker as Row));
+    }
+
+    /// Adds the commands of an unfinished job on the same chunk, as if they had been given here.
+    pub fn absorb(&mut self, other: &Self) {
+        self.doomed.merge(&other.doomed);
+        self.row_despawns += other.row_despawns;
+        self.other_despawns += other.other_despawns;
+        self.slot_count = self.slot_count.max(other.slot_count);
+        self.teleported.extend_from_slice(&other.teleported);
+        for (bundle, theirs) in other.spawns.in_use() {
+            let (_, columns) =
+                self.spawns.entry(bundle, || theirs.iter().map(Buffer::blank).collect());
+            columns
+                .iter_mut()
+                .zip(theirs)
+                .for_each(|(own, theirs)| own.extend_from(theirs, 0..theirs.len()));
+        }
+        for &(entity, mut action, asker) in &other.actions {
+            if let Action::Insert { buffer, row } = action {
+                let ((type_id, theirs), row) =
+                    (&other.values.in_use()[buffer as usize], row as usize);
+                let (buffer, values) = self.values.entry(type_id, || theirs.blank());
+                action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
+                values.extend_from(theirs, row..row + 1);
+            }
+            self.actions.push((entity, action, asker));
+        }
     }
 
     /// Says that an entity has jumped.

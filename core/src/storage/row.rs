@@ -67,6 +67,17 @@ pub enum Rows<'a> {
     Only(&'a [Row]),
 }
 
+impl Rows<'_> {
+    /// Takes the rows before `end` from a list that ascends. Of `All`, both parts are `All`.
+    #[must_use]
+    pub fn split_off_before(&mut self, end: usize) -> Self {
+        let Self::Only(rows) = self else { return Self::All };
+        let before;
+        (before, *rows) = rows.split_at(rows.partition_point(|&row| usize::from(row) < end));
+        Self::Only(before)
+    }
+}
+
 impl Rows<'static> {
     /// Consecutive rows.
     #[inline]
@@ -106,13 +117,7 @@ impl RowSet {
     pub(crate) fn of<T>(rows: &[T; CHUNK_ROWS], test: impl Fn(&T) -> bool) -> Self {
         let mut set = Self::default();
         for (index, rows) in rows.as_chunks::<64>().0.iter().enumerate() {
-            let flags: [u8; 64] = std::array::from_fn(|row| test(&rows[row]).into());
-            // The multiplication gathers the low bit of each of eight bytes into the top byte.
-            let pack = |bytes: &[u8; 8]| {
-                (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
-            };
-            set.words[index] =
-                u64::from_le_bytes(std::array::from_fn(|byte| pack(&flags.as_chunks().0[byte])));
+            set.words[index] = mask_of(rows, &test);
             set.summary |= u64::from(set.words[index] != 0) << index;
         }
         set
@@ -206,4 +211,21 @@ pub fn ones(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
         bits &= bits - 1;
         position
     })
+}
+
+/// Bit `i` is set if `items[i]` passes `test`. There are at most 64.
+#[inline(always)]
+pub fn mask_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> u64 {
+    let mut flags = [0u8; 64];
+    // A loop of fixed length vectorises without a remainder.
+    match items.first_chunk::<64>() {
+        Some(items) => (0..64).for_each(|index| flags[index] = test(&items[index]).into()),
+        None => flags.iter_mut().zip(items).for_each(|(flag, item)| *flag = test(item).into()),
+    }
+    let mut mask = 0;
+    for (index, bytes) in flags.as_chunks().0.iter().enumerate() {
+        // The multiplication gathers the low bit of each of eight bytes into the top byte.
+        mask |= u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    }
+    mask
 }

@@ -25,6 +25,8 @@ use crate::store::Store;
 pub struct World {
     store: Store,
     committer: Committer,
+    /// An old version, to be made into the next frozen one.
+    spare: Option<WorldState>,
 }
 
 /// The entity has been despawned.
@@ -87,7 +89,9 @@ impl World {
     /// The world as it is now. Later edits copy what they touch, and leave the result alone.
     pub fn freeze(&mut self) -> WorldState {
         self.store.tidy();
-        self.store.state.clone()
+        let Some(mut frozen) = self.spare.take() else { return self.store.state.clone() };
+        frozen.clone_from(&self.store.state);
+        frozen
     }
 
     /// The bytes of replaced columns and slot pages that are kept for reuse. These include the ones
@@ -112,8 +116,10 @@ impl World {
         std::mem::replace(&mut self.store.record, next)
     }
 
-    pub fn all_chunks_mut(&mut self) -> impl Iterator<Item = ChunkMut<'_>> {
-        self.store.all_chunks_mut()
+    /// Lets the next `freeze` reuse an old version, and so touch only the chunks that changed.
+    pub fn recycle(&mut self, mut old: WorldState) {
+        old.clone_from(&self.store.state);
+        self.spare = Some(old);
     }
 
     /// The chunks with these ids, which ascend.
@@ -168,7 +174,7 @@ impl Deref for World {
 /// Goes on from a frozen state, without copying it.
 impl From<WorldState> for World {
     fn from(state: WorldState) -> Self {
-        Self { store: Store::new(state), committer: Committer::default() }
+        Self { store: Store::new(state), ..Self::default() }
     }
 }
 

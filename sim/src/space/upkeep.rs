@@ -18,7 +18,6 @@ use crate::meter::{BatchKind, Meter};
 /// Buffers that one update leaves for the next.
 #[derive(Default)]
 pub struct Indexer {
-    changed: Vec<ChunkId>,
     surveys: Vec<Survey>,
     /// By tree, then by leaf.
     work: Vec<Vec<TileWork>>,
@@ -26,20 +25,19 @@ pub struct Indexer {
 }
 
 impl Indexer {
-    /// The index of `after`, given that of `before`.
+    /// The index of `after`, given that of `before`, from which it differs in `changed`.
     pub fn update(
         &mut self,
         index: &Index,
         before: &WorldState,
         after: &Frozen,
+        changed: &[ChunkId],
         meter: &mut Meter,
     ) -> Index {
         if after.component_id::<Layer>().is_none() {
             return Index::default();
         }
-        let Self { changed, surveys, work, benches } = self;
-        changed.clear();
-        changed.extend(after.chunks_changed_from(before));
+        let Self { surveys, work, benches } = self;
         surveys.resize_with(changed.len(), Survey::default);
         let chunks = changed.iter().zip(&mut *surveys);
         meter.run(

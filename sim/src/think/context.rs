@@ -1,5 +1,7 @@
 //! What a think can do.
 
+use std::sync::{Mutex, PoisonError};
+
 use nextthink_core::engine::Row;
 use nextthink_core::{Bundle, Component, Entity, Resource, Tick};
 
@@ -8,6 +10,7 @@ use super::next_think::NextThink;
 use super::outbox::Outbox;
 use super::pass::Pass;
 use super::random::{Random, derive_key};
+use crate::forecast::Allowance;
 use crate::message::Message;
 use crate::snapshot::Snapshot;
 
@@ -197,9 +200,18 @@ fn send(pass: &Pass<'_>, out: &mut Outbox, row: usize, target: Entity, message: 
 
 #[inline(never)]
 fn spawn(pass: &Pass<'_>, out: &mut Outbox, bundle: impl Bundle) -> Entity {
-    let entity = out.allowance.take(pass.world, pass.undealt, &pass.job);
+    let entity = match pass.shared_allowance {
+        None => out.allowance.take(pass.world, pass.undealt, &pass.job),
+        Some(shared) => take_in_turn(pass, shared),
+    };
     out.commands.spawn(entity, bundle);
     entity
+}
+
+#[cold]
+fn take_in_turn(pass: &Pass<'_>, shared: &Mutex<Allowance>) -> Entity {
+    pass.job.wait_for_earlier_jobs();
+    shared.lock().unwrap_or_else(PoisonError::into_inner).take(pass.world, pass.undealt, &pass.job)
 }
 
 #[inline(never)]

@@ -35,6 +35,9 @@ pub trait ThinkFn<Marker>: Send + Sync + 'static {
     type Query: Query + 'static;
 
     #[doc(hidden)]
+    const IS_FOR_EACH: bool;
+
+    #[doc(hidden)]
     fn run(
         &self,
         columns: Columns<'_, Self::Query>,
@@ -173,6 +176,7 @@ impl Drop for Blame<'_> {
 #[diagnostic::do_not_recommend]
 impl<M, F: EachFn<M>> ThinkFn<ForEach<M>> for F {
     type Query = F::Query;
+    const IS_FOR_EACH: bool = true;
 
     fn run(
         &self,
@@ -206,6 +210,7 @@ fn visit<M, F: EachFn<M>>(
 #[diagnostic::do_not_recommend]
 impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
     type Query = <F::Slices as SliceQuery>::Each;
+    const IS_FOR_EACH: bool = false;
 
     fn run(
         &self,

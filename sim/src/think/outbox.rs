@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use nextthink_core::Tick;
 use nextthink_core::engine::{ChunkId, Commands, Row, clear_for_reuse};
+use nextthink_jobs::Timings;
 
 use super::name::ThinkIndex;
 use super::next_think::NextThink;
@@ -32,6 +34,12 @@ pub struct Outbox {
     /// For slice thinks: the random streams that each row has opened.
     pub(crate) streams: Vec<u32>,
     pub(crate) samples: Vec<Sample>,
+    /// The sum of the samples' times.
+    pub(crate) work: Duration,
+    /// The times of the pieces, for each think that was cut.
+    pub(crate) split_batches: Vec<Timings>,
+    /// The chunk has no think due before this, unless it changes.
+    pub(crate) wake_at: Tick,
     pub(crate) delivered: u64,
     pub(crate) dead_letters: u64,
     pub(crate) missed_thinks: u64,
@@ -48,7 +56,19 @@ impl Outbox {
         self.commands.reset(home);
         self.post.clear();
         self.events.clear();
+        self.work = Duration::ZERO;
+        self.split_batches.clear();
         clear_for_reuse(&mut self.samples);
+    }
+
+    /// Adds what a piece of this job's think produced, as if this job had.
+    pub(crate) fn absorb(&mut self, piece: &mut Self) {
+        self.commands.absorb(&piece.commands);
+        self.post.absorb(&mut piece.post);
+        self.events.absorb(&mut piece.events);
+        self.reschedules.append(&mut piece.reschedules);
+        self.dead_letters += piece.dead_letters;
+        piece.reset(ChunkId::default());
     }
 }
 

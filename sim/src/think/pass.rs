@@ -1,10 +1,12 @@
 //! What a think or handler is given while it runs over one chunk.
 
+use std::sync::Mutex;
+
 use nextthink_core::{Entity, Tick};
 use nextthink_jobs::Job;
 
 use super::name::Schedulable;
-use crate::forecast::Undealt;
+use crate::forecast::{Allowance, Undealt};
 use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -14,6 +16,8 @@ pub struct Pass<'a> {
     pub(crate) tick: Tick,
     pub(crate) schedulable: &'a Schedulable,
     pub(crate) undealt: &'a Undealt,
+    /// In a piece of a job: the job's allowance, which the pieces use in turn.
+    pub(crate) shared_allowance: Option<&'a Mutex<Allowance>>,
     pub(crate) job: Job<'a>,
     /// Rows do not move before the commit, so these are the chunk's in `world`.
     pub(crate) entities: &'a [Entity],

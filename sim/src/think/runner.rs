@@ -16,7 +16,15 @@ pub trait ThinkRunner: Send + Sync {
 
     /// Runs the think for `rows`, which ascend, of a chunk that matches.
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox);
+
+    /// Whether running it in pieces does the same as running it whole.
+    fn can_be_cut(&self) -> bool;
+
+    /// `run`, as a piece for the rows before each of `ends`.
+    fn cut<'a>(&'a self, chunk: ChunkMut<'a>, rows: Rows<'a>, ends: &[usize]) -> Vec<Piece<'a>>;
 }
+
+pub type Piece<'a> = Box<dyn FnOnce(&Pass<'_>, &mut Outbox) + Send + 'a>;
 
 /// A message on its way to a row.
 #[derive(Clone, Copy)]
@@ -70,6 +78,25 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         self.function.run(Columns::write(chunk, self.access, rows), rows, pass, out);
+    }
+
+    fn can_be_cut(&self) -> bool {
+        F::IS_FOR_EACH
+    }
+
+    fn cut<'a>(
+        &'a self,
+        chunk: ChunkMut<'a>,
+        mut rows: Rows<'a>,
+        ends: &[usize],
+    ) -> Vec<Piece<'a>> {
+        let (function, mut rest) = (&self.function, Columns::write(chunk, self.access, rows));
+        let piece = |&end: &usize| -> Piece<'a> {
+            let (columns, rows) =
+                (rest.split_off_front(end - rest.rows().start), rows.split_off_before(end));
+            Box::new(move |pass, out| function.run(columns, rows, pass, out))
+        };
+        ends.iter().map(piece).collect()
     }
 }
 

@@ -9,6 +9,7 @@ use nextthink_core::engine::{Chunk, ChunkMut, Row, Rows};
 use super::deadlines::Deadlines;
 use super::job::ChunkJob;
 use super::program::{Program, Timing};
+use super::split::{SLOW, Split};
 use super::stagger::list_staggered;
 use crate::error::Culprit;
 use crate::think::NextThink;
@@ -23,6 +24,7 @@ pub struct Agenda {
     /// The scheduled thinks that are due in this stage, ascending.
     due: Vec<(ThinkIndex, Row)>,
     rows: Vec<Row>,
+    pace: Pace,
 }
 
 impl Agenda {
@@ -59,19 +61,16 @@ impl Agenda {
             deadlines: chunk.has::<NextThink>().then(Deadlines::default),
             due: Vec::new(),
             rows: Vec::new(),
+            pace: Pace::default(),
         }
     }
 
-    /// False only if a job for this chunk would do nothing.
-    #[inline]
-    pub fn has_work(&self, chunk: &ChunkMut<'_>, stage: &Range<ThinkIndex>, now: Tick) -> bool {
-        !self.periodic_in(stage).is_empty()
-            || self.deadlines.as_ref().is_some_and(|it| it.may_be_due(chunk, now))
-    }
-
-    pub fn run(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>) {
+    /// Runs the stage's due thinks. If the job `is_heavy`, it runs alone and shares out slow ones.
+    pub fn run(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>, is_heavy: bool) {
+        self.pace.is_heavy = is_heavy;
         self.list_due(job, stage);
-        let (mut periodic, mut due) = (self.periodic_in(stage), 0..self.due.len());
+        let periodic_thinks = self.periodic_in(stage);
+        let (mut periodic, mut due) = (periodic_thinks.clone(), 0..self.due.len());
         loop {
             let next_periodic = periodic.clone().next().map(|index| self.periodic[index]);
             match due.clone().next().map(|index| self.due[index].0) {
@@ -87,9 +86,14 @@ impl Agenda {
                 }
             }
         }
-        if let Some(deadlines) = &mut self.deadlines {
-            deadlines.catch_up(&job.chunk, job.pass.tick);
-        }
+        job.out.wake_at = match &mut self.deadlines {
+            _ if !periodic_thinks.is_empty() => Tick(0),
+            Some(deadlines) => {
+                deadlines.catch_up(&job.chunk, job.pass.tick);
+                deadlines.none_due_before()
+            }
+            None => Tick(u64::MAX),
+        };
     }
 
     fn periodic_in(&self, stage: &Range<ThinkIndex>) -> Range<usize> {
@@ -148,7 +152,7 @@ impl Agenda {
             job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
         self.rows.iter().for_each(|&row| column[usize::from(row)] = NextThink::NEVER);
         if job.program.think(think).is_some_and(|(runner, _)| runner.matches(&job.chunk)) {
-            run(job, think, Rows::Only(&self.rows));
+            self.pace.run(job, think, Rows::Only(&self.rows));
         } else {
             job.out.missed_thinks += self.rows.len() as u64;
         }
@@ -159,21 +163,43 @@ impl Agenda {
             Some((_, Timing::Every(period))) if period.get() > 1 => {
                 self.rows.clear();
                 list_staggered(job.pass.entities, period, job.pass.tick, &mut self.rows);
-                run(job, think, Rows::Only(&self.rows));
+                self.pace.run(job, think, Rows::Only(&self.rows));
             }
-            _ => run(job, think, Rows::All),
+            _ => self.pace.run(job, think, Rows::All),
         }
     }
 }
 
-fn run(job: &mut ChunkJob<'_>, think: ThinkIndex, rows: Rows<'_>) {
-    let calls = match rows {
-        Rows::All => job.pass.entities.len(),
-        Rows::Only(rows) => rows.len(),
-    };
-    if let Some((runner, _)) = job.program.think(think).filter(|_| calls > 0) {
+/// Which of a chunk's thinks were slow when they last ran.
+#[derive(Default)]
+struct Pace {
+    is_heavy: bool,
+    slow: Vec<Split>,
+}
+
+impl Pace {
+    fn run(&mut self, job: &mut ChunkJob<'_>, think: ThinkIndex, rows: Rows<'_>) {
+        let calls = match rows {
+            Rows::All => job.pass.entities.len(),
+            Rows::Only(rows) => rows.len(),
+        };
+        let Some((runner, _)) = job.program.think(think).filter(|_| calls > 0) else { return };
         job.begin(think, 0);
-        runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
-        job.end(calls);
+        let known = self.slow.iter().position(|split| split.think == think);
+        let work = match known.filter(|_| self.is_heavy && calls > 1) {
+            Some(split) => Some(self.slow[split].run(job, runner, rows)),
+            None => {
+                runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
+                None
+            }
+        };
+        let time = job.end(calls, work);
+        match known {
+            None if time > SLOW && runner.can_be_cut() => {
+                self.slow.push(Split::new(think, job.pass.entities.len(), job.crew.workers()));
+            }
+            Some(split) if time < SLOW / 2 => _ = self.slow.swap_remove(split),
+            _ => {}
+        }
     }
 }

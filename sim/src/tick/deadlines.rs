@@ -33,11 +33,9 @@ impl Default for Deadlines {
 }
 
 impl Deadlines {
-    /// False only if nothing is due. It does none of the work of catching up.
-    #[inline]
-    pub fn may_be_due(&self, chunk: &ChunkMut<'_>, now: Tick) -> bool {
-        let mark = chunk.written_since::<NextThink>(None).map(|(_, mark)| mark);
-        mark != self.mark || now < self.base || self.delay(now) >= self.earliest
+    /// True as of the last `catch_up`.
+    pub fn none_due_before(&self) -> Tick {
+        self.base + u64::from(self.earliest.cast_unsigned())
     }
 
     pub fn catch_up(&mut self, chunk: &ChunkMut<'_>, now: Tick) {

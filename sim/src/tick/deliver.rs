@@ -122,7 +122,7 @@ impl Inbox {
                 for &(index, handler) in &handlers {
                     job.begin(index, salt);
                     let handled = handler.run(job.chunk.reborrow(), mail, &job.pass, job.out);
-                    job.end(handled);
+                    job.end(handled, None);
                     most_handled = most_handled.max(handled);
                 }
                 delivered += most_handled;

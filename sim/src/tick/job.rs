@@ -31,7 +31,7 @@ pub struct ChunkJob<'a> {
     pub pass: Pass<'a>,
     pub chunk: ChunkMut<'a>,
     pub out: &'a mut Outbox,
-    crew: &'a Crew,
+    pub crew: &'a Crew,
     lap_start: Duration,
 }
 
@@ -47,8 +47,17 @@ impl Scene<'_> {
         let entities = past.chunk(chunk.id()).expect("chunks last until the commit").entities();
         let has_next_think = chunk.has::<NextThink>();
         let schedulable = &program.schedulable;
-        let pass =
-            Pass { world: past, tick, schedulable, undealt, job, entities, has_next_think, key: 0 };
+        let pass = Pass {
+            world: past,
+            tick,
+            schedulable,
+            undealt,
+            job,
+            entities,
+            has_next_think,
+            key: 0,
+            shared_allowance: None,
+        };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             out.reset(chunk.id());
             let lap_start = job.start();
@@ -73,16 +82,20 @@ impl ChunkJob<'_> {
     }
 
     /// Books the time since the last call to the running think, and writes what it scheduled.
+    /// `work` replaces that time if several workers took part. Returns what was booked.
     #[inline]
-    pub fn end(&mut self, calls: usize) {
+    pub fn end(&mut self, calls: usize, work: Option<Duration>) -> Duration {
         if !self.out.reschedules.is_empty() {
             self.write_reschedules();
         }
         let now = self.crew.now();
-        let time = now.saturating_sub(std::mem::replace(&mut self.lap_start, now));
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.lap_start, now));
+        let time = work.unwrap_or(elapsed);
+        self.out.work += time;
         let think = self.out.running.take().expect("`begin` comes first");
         self.out.samples.push(Sample { think, calls: calls as u32, time });
         self.out.culprit = None;
+        time
     }
 
     fn write_reschedules(&mut self) {

@@ -6,6 +6,8 @@ mod deliver;
 mod job;
 pub mod program;
 mod record;
+mod roster;
+mod split;
 mod stage;
 mod stagger;
 mod tally;
@@ -13,7 +15,7 @@ mod tally;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use job::Scene;
-use nextthink_core::engine::{Arc, Frozen};
+use nextthink_core::engine::{Arc, ChunkId, Frozen};
 use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
 use nextthink_jobs::Crew;
 use program::{Code, Program, Stage};
@@ -26,6 +28,7 @@ use crate::input::Input;
 use crate::message::Message;
 use crate::meter::Meter;
 use crate::snapshot::{Snapshot, TickState};
+use crate::space::index::Index;
 use crate::space::order;
 use crate::space::upkeep::Indexer;
 use crate::stats::{Phase, TickStats};
@@ -39,6 +42,18 @@ struct Scratch {
     output: Output,
     indexer: Indexer,
     recorder: Recorder,
+    changed: Vec<ChunkId>,
+}
+
+impl Scratch {
+    /// Freezes `world`, and brings the index and the roster up to date with it.
+    fn freeze(&mut self, world: &mut World, past: &Snapshot, meter: &mut Meter) -> (Frozen, Index) {
+        let state = Frozen::from(world.freeze());
+        state.list_chunks_changed_from(past, &mut self.changed);
+        self.output.roster.disturb(self.changed.iter().copied());
+        let index = self.indexer.update(&past.extra().index, past, &state, &self.changed, meter);
+        (state, index)
+    }
 }
 
 /// Computes each snapshot from the one before.
@@ -108,8 +123,7 @@ impl Ticker {
 
     /// `world` as a snapshot for thinks to read, in the middle of the tick after `past`.
     pub fn seal(&mut self, world: &mut World, past: &Snapshot) -> Arc<Snapshot> {
-        let state = Frozen::from(world.freeze());
-        let index = self.scratch.indexer.update(&past.extra().index, past, &state, &mut self.meter);
+        let (state, index) = self.scratch.freeze(world, past, &mut self.meter);
         let (stamp, extra) =
             ((past.timeline(), past.tick()), TickState { index, ..past.extra().clone() });
         Arc::new(Snapshot::new(
@@ -128,21 +142,21 @@ impl Ticker {
         latest: &Snapshot,
         past: &Snapshot,
     ) -> Snapshot {
-        let Scratch { output, indexer, recorder } = &mut self.scratch;
-        let (state, record) = (Frozen::from(world.freeze()), world.take_record());
+        let (state, index) = self.scratch.freeze(world, past, &mut self.meter);
+        let (Scratch { output, recorder, .. }, record) = (&mut self.scratch, world.take_record());
         let log = recorder.log_tick(
             (latest.log(), latest),
             (tick, &state),
             &record.teleported,
             &mut self.meter,
         );
-        let TickState { seed, mail, forecast, index } = past.extra();
+        let TickState { seed, mail, forecast, .. } = past.extra();
         let held = std::mem::take(&mut output.post_office.held);
         let extra = TickState {
             seed: *seed,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),
-            index: indexer.update(index, past, &state, &mut self.meter),
+            index,
         };
         Snapshot::new((latest.timeline(), tick), state, log, record, extra)
     }

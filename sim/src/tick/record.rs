@@ -22,8 +22,7 @@ impl Recorder {
         meter: &mut Meter,
     ) -> Log {
         if log.is_recording() {
-            self.changed.clear();
-            self.changed.extend(world.chunks_changed_from(before));
+            world.list_chunks_changed_from(before, &mut self.changed);
             self.shards.resize_with(meter.crew.workers(), Shard::default);
             let share = self.changed.len().div_ceil(self.shards.len()).max(1);
             let jobs = self.shards.iter_mut().zip(self.changed.chunks(share));

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use nextthink_core::World;
-use nextthink_core::engine::{ChunkId, clear_for_reuse};
+use nextthink_core::engine::{ChunkId, ChunkMut, clear_for_reuse};
+use nextthink_jobs::{Crew, Job};
 
 use super::agenda::Agenda;
 use super::deliver::{PostOffice, Sorting};
 use super::job::Scene;
+use super::roster::Roster;
 use crate::forecast::{Quota, Round};
 use crate::message::Parcel;
 use crate::meter::{BatchKind, Meter};
@@ -29,9 +31,10 @@ pub struct Output {
     used: usize,
     used_before: usize,
     pub post_office: PostOffice,
+    pub roster: Roster,
     pub demand: Vec<Quota>,
     pub ignored_commands: u64,
-    thinking: Vec<ChunkId>,
+    awake: Vec<ChunkId>,
 }
 
 impl Output {
@@ -108,37 +111,42 @@ impl StageRun<'_> {
     }
 
     fn think(&mut self, thinks: &Range<ThinkIndex>) {
-        let (program, tick) = (self.scene.program, self.scene.tick);
-        let mut thinking = std::mem::take(&mut self.output.thinking);
-        for mut chunk in self.world.all_chunks_mut() {
-            if Agenda::with(&mut chunk, program, |chunk, agenda| {
-                agenda.has_work(chunk, thinks, tick)
-            }) {
-                thinking.push(chunk.id());
-            }
-        }
-
+        let (stage, mut awake) = (self.number as usize, std::mem::take(&mut self.output.awake));
+        self.output.roster.list_awake(stage, self.world, self.scene.tick, &mut awake);
         let round = Round { stage: self.number, number: THINK_ROUND };
-        let claimed = self.output.claim(thinking.len());
-        let outboxes = &mut self.output.outboxes[claimed];
-        deal(&mut self.scene, round, &thinking, outboxes);
-        let (scene, jobs) = (&self.scene, self.world.chunks_mut(&thinking).zip(&mut *outboxes));
-        self.meter.run(
-            BatchKind::Think,
-            jobs,
-            |it| Some(it.0.id()),
-            |(mut chunk, out), job, crew| {
-                Agenda::with(&mut chunk, program, |chunk, agenda| {
-                    scene.run_job((chunk.reborrow(), out), (job, crew), |job| {
-                        agenda.run(job, thinks)
+        let claimed = self.output.claim(awake.len());
+        let Output { outboxes, roster, demand, .. } = &mut *self.output;
+        let outboxes = &mut outboxes[claimed];
+        deal(&mut self.scene, round, &awake, outboxes);
+
+        let scene = &self.scene;
+        let run =
+            |(mut chunk, out): (ChunkMut<'_>, &mut Outbox), job: Job<'_>, crew: &Crew, is_heavy| {
+                Agenda::with(&mut chunk, scene.program, |chunk, agenda| {
+                    scene.run_job((chunk.reborrow(), out), (job, crew), |it| {
+                        agenda.run(it, thinks, is_heavy)
                     });
                 });
-            },
-        );
-        self.meter.note_homes(&thinking);
-        note_demand(&mut self.output.demand, round, &thinking, outboxes);
-        clear_for_reuse(&mut thinking);
-        self.output.thinking = thinking;
+            };
+        let is_heavy = roster.is_heavy(stage, &awake, self.meter.crew.workers());
+        let mut jobs = self.world.chunks_mut(&awake).zip(&mut *outboxes);
+        // A heavy chunk runs alone, between batches, so that its thinks can use every worker.
+        for chunks in awake.chunk_by(|&a, &b| !is_heavy(a) && !is_heavy(b)) {
+            let jobs = jobs.by_ref().take(chunks.len());
+            if is_heavy(chunks[0]) {
+                let crew = &self.meter.crew;
+                crew.for_each(jobs, |work, job| run(work, job, crew, true));
+            } else {
+                let run = |work, job: Job<'_>, crew: &Crew| run(work, job, crew, false);
+                self.meter.run(BatchKind::Think, jobs, |it| Some(it.0.id()), run);
+                self.meter.note_homes(chunks);
+            }
+        }
+        drop((jobs, is_heavy));
+        roster.note(stage, &awake, outboxes);
+        note_demand(demand, round, &awake, outboxes);
+        clear_for_reuse(&mut awake);
+        self.output.awake = awake;
         self.meter.lap(Phase::Think);
     }
 
@@ -167,6 +175,7 @@ impl StageRun<'_> {
                 scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders, salt));
             },
         );
+        self.output.roster.disturb(chunks.iter().copied());
         note_demand(&mut self.output.demand, round, chunks, outboxes);
         self.meter.lap(Phase::Deliver);
         true

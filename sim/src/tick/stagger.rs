@@ -2,9 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use nextthink_core::engine::{Row, ones};
+use nextthink_core::engine::Row;
 use nextthink_core::{Entity, Tick};
 
+use crate::select::indices_where;
 use crate::simd::vectorised;
 
 vectorised! {
@@ -14,10 +15,8 @@ vectorised! {
         let period = period.get();
         let remainder = (period - (tick.0 % u64::from(period)) as u32) % period;
         let is_due = Multiples::of(period, remainder);
-        for (block, entities) in entities.chunks(64).enumerate() {
-            let flags = entities.iter().enumerate();
-            let due = flags.fold(0, |due, (bit, it)| due | u64::from(is_due.has(it.slot())) << bit);
-            rows.extend(ones(due).map(|bit| (block * 64 + bit) as Row));
+        for row in indices_where(entities, |entity| is_due.has(entity.slot())) {
+            rows.push(row as Row);
         }
     }
 }

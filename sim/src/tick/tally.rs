@@ -14,6 +14,10 @@ pub fn add_counts(mut stats: TickStats, output: &Output, program: &Program) -> T
         stats.messages += outbox.delivered;
         stats.dead_letters += outbox.dead_letters;
         stats.ignored_commands += outbox.missed_thinks;
+        for batch in &outbox.split_batches {
+            stats.serial = stats.serial.saturating_sub(batch.elapsed());
+            stats.batches.push(batch.jobs().iter().map(|job| job.duration).collect());
+        }
         for sample in &outbox.samples {
             let think = thinks.entry(sample.think).or_insert_with(|| ThinkStats {
                 name: program.function(sample.think).name.clone(),
