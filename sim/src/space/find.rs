@@ -23,7 +23,8 @@ pub trait Space {
 impl Space for Snapshot {
     #[inline]
     fn find(&self, center: Vec3, radius: f32) -> Find<'_> {
-        let is_sound = radius >= 0.0 && center.is_finite();
+        // The index files coordinates that are not finite at the largest finite values.
+        let is_sound = radius >= 0.0 && center.abs().cmplt(Vec3::MAX).all();
         let limit = if is_sound { (radius * radius).min(f32::MAX / 4.0) } else { -1.0 };
         let area = Area { index: &self.extra().index, center, limit, layers: Layers::ALL };
         Find { area, filter: Anything, key: Anything }
