@@ -58,7 +58,7 @@ impl<X> Snapshot<X> {
         &self.log
     }
 
-    /// The structural changes of [`tick`](Self::tick). It is empty right after a restore.
+    /// The structural changes of [`tick`](Self::tick). A restore publishes them again.
     pub fn commit_record(&self) -> &CommitRecord {
         &self.record
     }

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nextthink_core::engine::{Arc, Publisher};
-use nextthink_core::{CommitRecord, Timeline, World, WorldState};
+use nextthink_core::{Timeline, World, WorldState};
 use nextthink_jobs::Crew;
 
 use crate::error::TickError;
@@ -131,7 +131,7 @@ impl Simulation {
             stamp,
             state,
             log,
-            CommitRecord::default(),
+            snapshot.commit_record().clone(),
             snapshot.extra().clone(),
         ));
         self.ticker.forget_last_tick();

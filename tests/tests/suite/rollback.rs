@@ -51,6 +51,23 @@ fn ticks_repeat_after_a_restore_here_or_elsewhere() {
 }
 
 #[test]
+fn thinks_read_the_same_record_and_log_after_a_restore() {
+    fn recall(cx: &mut Think, me: Entity, count: &mut Count) {
+        count.0 += cx.world().commit_record().despawned.len() as i64;
+        count.0 += cx.world().log().locate::<Count>(Tick(1), me).map_or(0, |it| it.0);
+    }
+
+    let mut sim = lively(inline()).think(recall).build().unwrap();
+    run(&mut sim, 2);
+    let before = sim.snapshot().clone();
+    run(&mut sim, 1);
+    let expected = hash(&sim);
+    sim.restore(&before);
+    run(&mut sim, 1);
+    assert_eq!(hash(&sim), expected);
+}
+
+#[test]
 fn a_panic_leaves_the_world_the_edits_and_the_inputs() {
     fn choke(note: &Note, _: With<Tag>) {
         assert!(note.0 != 13, "unlucky");
