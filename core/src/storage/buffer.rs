@@ -41,7 +41,7 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     pub fn new(descriptor: Descriptor) -> Self {
         let type_id = descriptor.type_id().unwrap_or(TypeId::of::<Foreign>());
-        let data = allocation(&descriptor, 0).dangling_ptr();
+        let data = dangling(allocation(&descriptor, 0));
         Self { data, len: 0, capacity: 0, type_id, descriptor, access: AccessCell::default() }
     }
 
@@ -237,7 +237,7 @@ impl Buffer {
         assert!(capacity >= self.len);
         let [old, new] = [self.capacity, capacity].map(|it| allocation(&self.descriptor, it));
         let data = match new.size() {
-            0 => new.dangling_ptr(),
+            0 => dangling(new),
             // SAFETY: the size is not zero.
             _ => NonNull::new(unsafe { alloc::alloc(new) })
                 .unwrap_or_else(|| alloc::handle_alloc_error(new)),
@@ -296,6 +296,11 @@ fn allocation(descriptor: &Descriptor, capacity: usize) -> Layout {
     let size = value.size().checked_mul(capacity);
     size.and_then(|size| Layout::from_size_align(size, value.align().max(MIN_ALIGN)).ok())
         .unwrap_or_else(|| panic!("{capacity} of `{}` do not fit in memory", descriptor.name()))
+}
+
+/// An aligned address for an allocation of no bytes.
+fn dangling(layout: Layout) -> NonNull<u8> {
+    NonNull::without_provenance(layout.align().try_into().expect("an alignment is never zero"))
 }
 
 /// One past the highest of `rows`.
