@@ -1,6 +1,7 @@
 //! Handles, and every kind of component through every way of storing it.
 
 use std::alloc::Layout;
+use std::iter::repeat_n;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
@@ -98,7 +99,7 @@ fn heap_values_are_dropped_exactly_once() {
     struct Owner(String, Arc<()>);
 
     // With ballast, a double drop shows in the count rather than as a crash.
-    let ballast = vec![Arc::new(()); 100_000];
+    let ballast = Vec::from_iter(repeat_n(Arc::new(()), 100_000));
     let token = ballast[0].clone();
     exercise(
         move || Owner("intact".into(), token.clone()),
@@ -142,7 +143,7 @@ fn hooked_components_are_cloned_and_dropped_by_their_hooks() {
     };
     // SAFETY: the hooks are those of `Value`, which is `Send` and `Sync`.
     let descriptor = unsafe { Descriptor::with_hooks("hooked", Layout::new::<Value>(), hooks) };
-    let ballast = vec![Arc::new(42); 1000];
+    let ballast = Vec::from_iter(repeat_n(Arc::new(42), 1000));
     let mut sim = inline().think(|cx: &mut Think, me: Entity| cx.insert(me, Tag)).build().unwrap();
     let id = sim.world_mut().register(&descriptor).unwrap();
     let all = sim.world_mut().spawn_batch([(); 20]);

@@ -122,7 +122,7 @@ fn check(world: &Snapshot, shape: Shape, rng: &mut Rng, context: &str) {
 }
 
 fn agrees_with_brute_force(shape: Shape) {
-    for seed in seeds(2) {
+    for seed in seeds(4) {
         let (mut sim, rng) = (simulation(shape, 1 + seed as usize % 3), &mut Rng(seed));
         let mut pinned = sim.snapshot().clone();
         for step in 0..40 {

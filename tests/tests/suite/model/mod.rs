@@ -139,5 +139,5 @@ fn replay(sim: &mut Simulation, frames: &[Frame]) {
 
 #[test]
 fn random_programs_agree_with_the_model() {
-    seeds(6).for_each(agrees_with_the_model);
+    seeds(12).for_each(agrees_with_the_model);
 }
