@@ -88,7 +88,7 @@ impl<X> Snapshot<X> {
         X: StateHash,
     {
         let mut hasher = StateHasher::default();
-        hasher.add(&(self.tick, &*self.frozen, &self.extra));
+        hasher.add(&(self.tick, &**self, &self.extra));
         hasher.finish()
     }
 }
@@ -98,7 +98,7 @@ impl<X> Deref for Snapshot<X> {
 
     #[inline]
     fn deref(&self) -> &WorldState {
-        &*self.frozen
+        &self.frozen
     }
 }
 

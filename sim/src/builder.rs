@@ -91,7 +91,8 @@ impl Builder {
     /// Runs `handler` for each message and input of its type, in any stage, if the target has what
     /// its [parameters](HandlerFn) ask for.
     ///
-    /// What handlers send is delivered in a further round. After 8 rounds it waits for the next tick.
+    /// What handlers send is delivered in a further round. What is still under way
+    /// 8 rounds after the thinks waits for the next tick.
     pub fn on_message<M: 'static, F: HandlerFn<M>>(mut self, handler: F) -> Self {
         let (index, program) = (self.next_index(), &mut self.program);
         let kind = *program.message_kinds.entry(TypeId::of::<F::Message>()).or_insert_with(|| {

@@ -129,7 +129,7 @@ impl Simulation {
     /// others. Inputs that no tick has handled stay queued.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         let stamp = (Timeline(self.latest.timeline().0 + 1), snapshot.tick());
-        let (state, log) = (WorldState::clone(snapshot), snapshot.log().clone());
+        let (state, log) = (self.world.with_own_ids(snapshot), snapshot.log().clone());
         let abandoned = std::mem::replace(&mut self.world, state.clone().into());
         self.is_edited = false;
         self.publish(Snapshot::new(

@@ -13,11 +13,8 @@ pub struct Measurements {
     nanoseconds: Histogram<u64>,
     total: Duration,
     longest: Duration,
-    phases: [Duration; Phase::ALL.len()],
-    work: Duration,
-    critical_path: Duration,
-    entity_thinks: u64,
-    messages: u64,
+    /// The statistics of some of the ticks.
+    samples: Vec<TickStats>,
 }
 
 impl Measurements {
@@ -26,26 +23,33 @@ impl Measurements {
         let nanoseconds =
             Histogram::new_with_max(LONGEST_TICK.as_nanos() as u64, SIGNIFICANT_DIGITS)
                 .expect("the bounds are valid");
-        let (total, longest, phases, work, critical_path, entity_thinks, messages) =
-            Default::default();
-        Self { nanoseconds, total, longest, phases, work, critical_path, entity_thinks, messages }
+        Self { nanoseconds, total: Duration::ZERO, longest: Duration::ZERO, samples: Vec::new() }
     }
 
-    pub fn add(&mut self, elapsed: Duration, stats: &TickStats) {
+    pub fn add_time(&mut self, elapsed: Duration) {
         self.nanoseconds.saturating_record(elapsed.as_nanos() as u64);
         self.total += elapsed;
         self.longest = self.longest.max(elapsed);
-        for (sum, phase) in self.phases.iter_mut().zip(Phase::ALL) {
-            *sum += stats.time_in(phase);
-        }
-        self.work += stats.work();
-        self.critical_path += stats.critical_path();
-        self.entity_thinks += stats.entity_thinks;
-        self.messages += stats.messages;
+    }
+
+    /// Whether the statistics of the tick just added are wanted. Adding them up pulls the workers'
+    /// memory to this core, so most ticks go without, and a long run keeps a bounded number.
+    pub fn wants_sample(&self) -> bool {
+        // Odd, so that samples do not fall in step with anything that recurs.
+        let period = (8 << (self.samples.len() / 128)) - 1;
+        self.nanoseconds.len() % period == 1
+    }
+
+    pub fn add_sample(&mut self, stats: TickStats) {
+        self.samples.push(stats);
+    }
+
+    pub fn samples(&self) -> &[TickStats] {
+        &self.samples
     }
 
     pub fn mean(&self) -> Duration {
-        self.per_tick(self.total)
+        self.total / self.nanoseconds.len().max(1) as u32
     }
 
     pub fn percentile(&self, percent: f64) -> Duration {
@@ -59,32 +63,47 @@ impl Measurements {
 
     /// The mean time of each phase in a tick.
     pub fn phases(&self) -> impl Iterator<Item = (Phase, Duration)> {
-        Phase::ALL.into_iter().zip(self.phases.map(|sum| self.per_tick(sum)))
+        Phase::ALL.into_iter().map(|phase| (phase, self.sampled(|stats| stats.time_in(phase))))
+    }
+
+    /// The mean time of each think in a tick, summed over the workers.
+    pub fn thinks(&self) -> Vec<(&str, Duration)> {
+        let mut means: Vec<(&str, Duration)> = Vec::new();
+        for think in self.samples.iter().flat_map(|stats| &stats.thinks) {
+            let share = think.time / self.samples.len() as u32;
+            match means.iter_mut().find(|(name, _)| *name == think.name) {
+                Some((_, mean)) => *mean += share,
+                None => means.push((&think.name, share)),
+            }
+        }
+        means
     }
 
     /// The most that any number of cores could speed these ticks up, compared with one.
     pub fn parallelism(&self) -> f64 {
-        self.work.div_duration_f64(self.critical_path)
+        self.sampled(TickStats::work).div_duration_f64(self.sampled(TickStats::critical_path))
     }
 
     pub fn ticks_per_second(&self) -> f64 {
-        self.per_second(self.nanoseconds.len())
+        self.mean().as_secs_f64().recip()
     }
 
     pub fn entity_thinks_per_second(&self) -> f64 {
-        self.per_second(self.entity_thinks)
+        self.per_second(|stats| stats.entity_thinks)
     }
 
     pub fn messages_per_second(&self) -> f64 {
-        self.per_second(self.messages)
+        self.per_second(|stats| stats.messages)
     }
 
-    fn per_tick(&self, sum: Duration) -> Duration {
-        sum / self.nanoseconds.len().max(1) as u32
+    /// The mean of a time over the sampled ticks.
+    pub fn sampled(&self, time: impl Fn(&TickStats) -> Duration) -> Duration {
+        self.samples.iter().map(time).sum::<Duration>() / self.samples.len().max(1) as u32
     }
 
-    fn per_second(&self, count: u64) -> f64 {
-        count as f64 / self.total.as_secs_f64()
+    fn per_second(&self, count: impl Fn(&TickStats) -> u64) -> f64 {
+        let total: u64 = self.samples.iter().map(count).sum();
+        total as f64 / self.samples.len() as f64 * self.ticks_per_second()
     }
 }
 
@@ -104,7 +123,7 @@ mod tests {
     #[test]
     fn times_are_summarised() {
         let mut measured = Measurements::new();
-        (1..=200).for_each(|tick| measured.add(MS * tick, &TickStats::default()));
+        (1..=200).for_each(|tick| measured.add_time(MS * tick));
         assert_eq!((measured.mean(), measured.max()), (MS * 201 / 2, MS * 200));
         assert!(measured.percentile(50.0).abs_diff(MS * 100) < MS / 5);
         assert!(measured.percentile(99.0).abs_diff(MS * 198) < MS / 5);
@@ -115,9 +134,9 @@ mod tests {
     fn parallelism_is_a_ratio_of_sums() {
         let (mut measured, mut stats) = (Measurements::new(), TickStats::default());
         stats.serial = MS;
-        measured.add(MS, &stats);
+        measured.add_sample(stats.clone());
         stats.batches = vec![vec![MS * 2; 5]];
-        measured.add(MS, &stats);
+        measured.add_sample(stats.clone());
         assert_eq!(measured.parallelism(), (1.0 + 11.0) / (1.0 + 3.0));
     }
 }

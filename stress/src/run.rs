@@ -78,7 +78,10 @@ pub fn run(
     for done in 1..=length.total() {
         let elapsed = timed_tick(&mut sim, &reader)?;
         if done > length.warmup {
-            measured.add(elapsed, &sim.stats());
+            measured.add_time(elapsed);
+            if measured.wants_sample() {
+                measured.add_sample(sim.stats());
+            }
         }
         progress.update(done, || take_census(&sim));
     }
@@ -100,7 +103,6 @@ fn timed_tick(sim: &mut Simulation, reader: &Reader) -> Result<Duration, TickErr
     let held = reader.latest();
     let start = Instant::now();
     sim.tick()?;
-    let elapsed = start.elapsed();
     drop(held);
-    Ok(elapsed)
+    Ok(start.elapsed())
 }

@@ -62,6 +62,15 @@ impl Registry {
         Ok(Some(id))
     }
 
+    /// Whether every id of `other` names the same component here.
+    pub fn extends(&self, other: &Self) -> bool {
+        let mut own = self.descriptors.iter();
+        other
+            .descriptors
+            .iter()
+            .all(|it| own.next().is_some_and(|own| own.name() == it.name() && own.is_same_type(it)))
+    }
+
     pub fn add(&mut self, descriptor: Descriptor) -> ComponentId {
         let id = ComponentId(self.descriptors.len() as u32);
         self.by_type.extend(descriptor.type_id().map(|type_id| (type_id, id)));

@@ -116,6 +116,15 @@ impl World {
         std::mem::replace(&mut self.store.record, next)
     }
 
+    /// A clone of `state` that also knows the components added here since, so that ids stay valid.
+    pub fn with_own_ids(&self, state: &WorldState) -> WorldState {
+        let mut state = state.clone();
+        if self.registry.extends(&state.registry) {
+            state.registry = self.registry.clone();
+        }
+        state
+    }
+
     /// Lets the next `freeze` reuse an old version, and so touch only the chunks that changed.
     pub fn recycle(&mut self, mut old: WorldState) {
         old.clone_from(&self.store.state);

@@ -14,7 +14,7 @@ use crate::snapshot::Snapshot;
 pub trait Space {
     /// Starts a search for entities at most `radius` from `center`, on any layer.
     ///
-    /// The radius may be infinite. Nothing is found if it is negative or NaN, or if `center` is not
+    /// The radius may be infinite, which reaches 9e18. Nothing is found if it is negative or NaN, or if `center` is not
     /// finite. A think's own entity is found like any other, where it was when the tick began.
     fn find(&self, center: Vec3, radius: f32) -> Find<'_>;
 }

@@ -31,8 +31,13 @@ pub fn write_table(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome)
 
     writeln!(out, "\nmean time by phase")?;
     for (phase, mean) in measured.phases() {
-        let share = 100.0 * mean.div_duration_f64(measured.mean());
+        let share = 100.0 * mean.div_duration_f64(measured.sampled(|stats| stats.elapsed));
         row(out, phase, format!("{} {share:5.1}%", time(mean)))?;
+    }
+
+    writeln!(out, "\nmean time by think, over all workers")?;
+    for (think, mean) in measured.thinks() {
+        row(out, think, time(mean))?;
     }
 
     writeln!(out, "\nat the end")?;
