@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::entity::Entity;
 use crate::hash::StateHasher;
 use crate::name::short_name;
 
@@ -23,4 +24,13 @@ pub trait Component: Clone + Send + Sync + 'static {
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.refuse::<Self>();
     }
+
+    /// Whether `visit_links` can find anything.
+    #[doc(hidden)]
+    const HAS_LINKS: bool = false;
+
+    /// Visits handles that a think is likely to follow, so that they can be fetched ahead. The
+    /// derive visits the fields that are written as `Entity` or `Option<Entity>`.
+    #[doc(hidden)]
+    fn visit_links(&self, _visit: &mut impl FnMut(Option<Entity>)) {}
 }

@@ -131,6 +131,12 @@ pub mod probe {
 
     pub struct Probe<'a, T: ?Sized>(pub &'a T);
 
+    /// The handle in a field, if its type really is ours.
+    #[inline(always)]
+    pub fn link(field: &dyn std::any::Any) -> Option<super::Entity> {
+        field.downcast_ref().copied().or_else(|| *field.downcast_ref::<Option<_>>()?)
+    }
+
     pub trait ViaStateHash {
         fn hash_field(&self, hasher: &mut StateHasher);
     }

@@ -27,6 +27,7 @@ mod log;
 mod lookup;
 mod name;
 mod pick;
+mod prefetch;
 mod publish;
 mod query;
 mod record;
@@ -78,8 +79,9 @@ pub mod engine {
     pub use crate::lookup::Frozen;
     pub use crate::name::{short_name, without_modules};
     pub use crate::pick::pick_mut;
+    pub use crate::prefetch::prefetch;
     pub use crate::publish::Publisher;
-    pub use crate::query::Access;
+    pub use crate::query::{Access, warm_links};
     pub use crate::shelf::{Shelf, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;
     pub use crate::storage::free::FreeSlots;

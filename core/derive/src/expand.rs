@@ -1,8 +1,8 @@
-//! Writes the impls: a stable name, and a hash of each field.
+//! Writes the impls: a stable name, a hash of each field, and which fields are handles.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, Fields, LitStr, Result, parse_quote};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Data, DeriveInput, Error, Field, Fields, Ident, LitStr, Result, parse_quote};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trait {
@@ -24,6 +24,7 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
         quote!(fn name() -> ::std::borrow::Cow<'static, str> { ::std::borrow::Cow::Borrowed(#name) })
     });
     let arms = hash_arms(&input)?;
+    let links = links(&input, &library).filter(|_| derived == Trait::Component);
 
     if derived != Trait::StateHash {
         input.generics.make_where_clause().predicates.push(parse_quote! {
@@ -36,6 +37,7 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
         #[automatically_derived]
         impl #parameters ::#library::#derived for #ty #arguments #bounds {
             #name
+            #links
 
             #[allow(unused_variables, unused_imports)]
             fn hash_state(&self, __hasher: &mut ::#library::StateHasher) {
@@ -59,6 +61,25 @@ fn stable_name(input: &DeriveInput) -> Result<Option<String>> {
         })?;
     }
     Ok(name)
+}
+
+/// Only a hint for prefetching, so going by how a type is spelled is good enough.
+fn links(input: &DeriveInput, library: &Ident) -> Option<TokenStream> {
+    let Data::Struct(data) = &input.data else { return None };
+    let is_link = |field: &Field| {
+        let spelling = field.ty.to_token_stream().to_string().replace(' ', "");
+        spelling == "Entity" || spelling == "Option<Entity>"
+    };
+    let members = data.fields.members().zip(&data.fields).filter(|(_, field)| is_link(field));
+    let members: Vec<_> = members.map(|(member, _)| member).collect();
+    (!members.is_empty() && !is_packed(input)).then(|| quote! {
+        const HAS_LINKS: bool = true;
+
+        #[inline(always)]
+        fn visit_links(&self, __visit: &mut impl FnMut(::core::option::Option<::#library::Entity>)) {
+            #(__visit(::#library::__probe::link(&self.#members));)*
+        }
+    })
 }
 
 fn hash_arms(input: &DeriveInput) -> Result<Vec<TokenStream>> {

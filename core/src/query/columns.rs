@@ -58,15 +58,20 @@ impl<'a, Q: Query> Columns<'a, Q> {
         unsafe { Q::item(self.fetch, row) }
     }
 
-    /// The items in a run of rows of the chunk.
+    /// A run of rows of the chunk.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn slices<S: SliceQuery<Each = Q>>(&mut self, rows: Range<usize>) -> S::Slices<'_> {
-        assert!(
-            self.rows.start <= rows.start && rows.start <= rows.end && rows.end <= self.rows.end
-        );
-        // SAFETY: as in `at`.
-        unsafe { S::slices(self.fetch, rows) }
+    pub fn run(&mut self, rows: Range<usize>) -> Columns<'_, Q> {
+        assert!(self.rows.start <= rows.start && rows.start <= rows.end && rows.end <= self.rows.end);
+        Columns { fetch: self.fetch, rows, chunk: PhantomData }
+    }
+
+    /// All the items at once.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn into_slices<S: SliceQuery<Each = Q>>(self) -> S::Slices<'a> {
+        // SAFETY: the rows are ours, and go with `self`.
+        unsafe { S::slices(self.fetch, self.rows) }
     }
 
     /// Takes the first `count` items, or all if there are fewer, as columns of their own.

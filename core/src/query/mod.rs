@@ -4,8 +4,10 @@ mod access;
 mod columns;
 mod iter;
 mod terms;
+mod warm;
 
 pub use access::{Access, AliasError};
 pub use columns::Columns;
 pub use iter::QueryIter;
 pub use terms::{Query, ReadOnly, SliceQuery, With, Without};
+pub use warm::warm_links;

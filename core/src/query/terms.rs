@@ -9,6 +9,7 @@ use std::slice;
 
 use crate::component::Component;
 use crate::entity::Entity;
+use crate::prefetch::prefetch;
 use crate::storage::chunk::Chunk;
 use crate::storage::row::Rows;
 use crate::storage::workshop::ChunkMut;
@@ -85,6 +86,15 @@ fn start<T>(column: NonNull<[T]>, chunk: &Chunk) -> NonNull<T> {
     column.cast()
 }
 
+/// Starts fetching scattered rows of a column.
+#[inline(always)]
+fn warm<T>(column: NonNull<T>, rows: Rows<'_>) -> NonNull<T> {
+    if let Rows::Only(rows) = rows {
+        rows.iter().for_each(|&row| prefetch(column.as_ptr().wrapping_add(row.into())));
+    }
+    column
+}
+
 /// Implements `fetch_mut` and `matches` through `ReadOnly::fetch`.
 macro_rules! through_fetch {
     () => {
@@ -110,7 +120,16 @@ impl<T: Component> Borrows for &T {
 impl<T: Component> Query for &T {
     type Item<'a> = &'a T;
     type Fetch = NonNull<T>;
-    through_fetch!();
+
+    #[inline(always)]
+    fn matches(chunk: &Chunk) -> bool {
+        chunk.has::<T>()
+    }
+
+    #[inline(always)]
+    fn fetch_mut(chunk: &mut ChunkMut<'_>, rows: Rows<'_>) -> NonNull<T> {
+        warm(Self::fetch(chunk).expect("the chunk matches"), rows)
+    }
 
     #[inline(always)]
     unsafe fn item<'a>(column: NonNull<T>, row: usize) -> &'a T {
@@ -155,7 +174,7 @@ impl<T: Component> Query for &mut T {
 
     #[inline(always)]
     fn fetch_mut(chunk: &mut ChunkMut<'_>, rows: Rows<'_>) -> NonNull<T> {
-        start(chunk.write::<T>(rows).expect("the chunk matches").into(), chunk)
+        warm(start(chunk.write::<T>(rows).expect("the chunk matches").into(), chunk), rows)
     }
 
     #[inline(always)]

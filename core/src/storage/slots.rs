@@ -17,6 +17,7 @@ use super::recycle::{Recycle, Recycler};
 use super::row::{CHUNK_ROWS, Place, Row, RowSet, Rows};
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
+use crate::prefetch::prefetch;
 use crate::sync::{AccessCell, Counted, make_mut};
 
 pub const PAGE_SLOTS: usize = CHUNK_ROWS;
@@ -96,6 +97,13 @@ impl SlotTable {
     #[inline]
     pub fn place(&self, entity: Entity) -> Option<Place> {
         Some(self.place_or_nowhere(entity)).filter(|&place| place != Place::NOWHERE)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, slot: u32) {
+        if let Some(page) = self.pages.get(slot as usize / PAGE_SLOTS) {
+            prefetch(&page.slots[slot as usize % PAGE_SLOTS]);
+        }
     }
 
     /// Whether `entity` is the next owner of a free slot.

@@ -51,10 +51,19 @@ impl Cells {
         lines.max(0.0).min(f32x4::load_array(simd, self.last_line)).to_int()
     }
 
-    /// The last line along each axis.
+    /// The first and last of the two lines closest to a point along each axis, and how far from
+    /// the point the other lines begin, at least.
     #[inline(always)]
-    pub fn last_lines<S: Simd>(&self, simd: S) -> i32x4<S> {
-        f32x4::load_array(simd, self.last_line).to_int()
+    pub fn block_around<S: Simd>(&self, simd: S, point: f32x4<S>) -> (i32x4<S>, i32x4<S>, f32x4<S>) {
+        let (last, far) = (f32x4::load_array(simd, self.last_line), f32x4::splat(simd, f32::INFINITY));
+        let line = (point - f32x4::load_array(simd, self.origin)) * self.per_unit;
+        let first: i32x4<S> = (line - 0.5).min(last - 1.0).max(0.0).to_int();
+        let low: f32x4<S> = first.to_float();
+        let high = (low + 1.0).min(last);
+        // The margins cover rounding, which grows with the number of the line.
+        let below = low.simd_gt(0.0).select((line - low * 1.000_01) * self.side, far);
+        let above = high.simd_lt(last).select(((high + 1.0) * 0.999_99 - line) * self.side, far);
+        (first, (first + 1).min(last.to_int::<i32x4<S>>()), below.min(above) * 0.999)
     }
 
     /// The cell where three lines cross.

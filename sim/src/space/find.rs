@@ -7,6 +7,7 @@ use nextthink_core::Entity;
 
 use super::components::Layers;
 use super::index::Index;
+use super::points::Point;
 use super::tree::{Glance, Tree};
 use crate::snapshot::Snapshot;
 
@@ -127,23 +128,34 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
     }
 
     /// The closest entity.
-    #[inline(never)]
+    #[inline]
     pub fn nearest(&self) -> Option<Found> {
-        let (mut best, mut limit) = (None, self.area.limit);
+        let Area { center, limit, .. } = self.area;
+        let mut trees = self.area.trees();
+        let glance = trees.next()?.glance(center, limit);
+        if glance.is_sure && trees.next().is_none() {
+            let found = glanced(&glance, limit)?;
+            if self.filter.accepts(&found) {
+                return Some(found);
+            }
+        }
+        self.nearest_after(glance)
+    }
+
+    /// Goes on from a glance at the first tree.
+    #[inline(never)]
+    fn nearest_after(&self, glance: Glance<'_>) -> Option<Found> {
+        let (mut best, mut limit, mut first) = (None, self.area.limit, Some(glance));
         for tree in self.area.trees() {
-            match tree.glance(self.area.center, limit) {
-                Glance::Nothing => {}
-                Glance::Only(entity, position, distance_squared) => {
-                    if !self.consider(Found { entity, position, distance_squared }, &mut best) {
-                        self.search(tree, distance_squared, limit, &mut best);
-                    }
-                }
-                Glance::Unsure(estimate) => {
-                    self.search(tree, -1.0, estimate.min(limit), &mut best);
-                    if estimate < best.map_or(limit, |best| best.distance_squared) {
-                        self.search(tree, estimate, limit, &mut best);
-                    }
-                }
+            let glance = first.take().unwrap_or_else(|| tree.glance(self.area.center, limit));
+            if !glance.is_sure {
+                self.search(tree, -1.0, glance.distance.min(limit), &mut best);
+            } else if let Some(found) = glanced(&glance, limit) {
+                self.consider(found, &mut best);
+            }
+            // Only if the filter refused all that is so near.
+            if glance.distance < best.map_or(limit, |best| best.distance_squared) {
+                self.search(tree, glance.distance, limit, &mut best);
             }
             limit = best.map_or(limit, |best| best.distance_squared);
         }
@@ -156,7 +168,7 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
         tree.search(
             self.area.center,
             &mut limit,
-            &mut |entity, position, distance_squared, limit| {
+            &mut |Point { entity, position, .. }, distance_squared, limit| {
                 if distance_squared > searched
                     && self.consider(Found { entity, position, distance_squared }, best)
                 {
@@ -195,7 +207,7 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
     fn visit(&self, mut visit: impl FnMut(Found)) {
         let Area { center, mut limit, .. } = self.area;
         for tree in self.area.trees() {
-            tree.search(center, &mut limit, &mut |entity, position, distance_squared, _| {
+            tree.search(center, &mut limit, &mut |Point { entity, position, .. }, distance_squared, _| {
                 let found = Found { entity, position, distance_squared };
                 if self.filter.accepts(&found) {
                     visit(found);
@@ -209,6 +221,14 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
         let by_distance = a.distance_squared.total_cmp(&b.distance_squared);
         by_distance.then_with(|| self.key.compare(a.entity, b.entity).then(a.entity.cmp(&b.entity)))
     }
+}
+
+#[inline(always)]
+fn glanced(glance: &Glance<'_>, limit: f32) -> Option<Found> {
+    (glance.distance <= limit).then(|| {
+        let Point { entity, position, .. } = glance.points.get(glance.index as usize);
+        Found { entity, position, distance_squared: glance.distance }
+    })
 }
 
 impl<F, K> std::fmt::Debug for Find<'_, F, K> {

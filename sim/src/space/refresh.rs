@@ -5,8 +5,8 @@ use nextthink_core::engine::{Counted, Frozen, Place, Spares, clear_for_reuse};
 use nextthink_core::{Entity, Lookup};
 
 use super::components::{Layer, Position};
-use super::points::{Point, filed};
-use super::survey::Staleness;
+use super::points::{Point, Points, filed};
+use super::survey::MOST_VACATED;
 use super::tile::{Splice, Tile};
 use super::tree::Leaf;
 
@@ -14,7 +14,11 @@ use super::tree::Leaf;
 #[derive(Default)]
 #[repr(align(128))]
 pub struct TileWork {
-    pub staleness: Staleness,
+    pub is_stale: bool,
+    /// Whether any of its entities may have changed place or left.
+    pub is_shuffled: bool,
+    /// Otherwise, the places where that may have happened.
+    pub vacated: Vec<Place>,
     pub arrivals: Vec<Point>,
     /// Points that have left the tile's region, for another tile to take in.
     pub emigrants: Vec<Point>,
@@ -23,7 +27,7 @@ pub struct TileWork {
 
 impl TileWork {
     pub fn is_needed(&self) -> bool {
-        self.staleness != Staleness::None || !self.arrivals.is_empty()
+        self.is_stale || !self.arrivals.is_empty()
     }
 }
 
@@ -47,8 +51,10 @@ impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
         let Self { layer, level, leaf, work } = self;
         let (old, positions) = (&*leaf.tile, world.lookup::<Position>());
-        let staleness = std::mem::take(&mut work.staleness);
-        bench.find_places(old, world, (staleness == Staleness::Membership).then_some(layer));
+        let is_shuffled = work.is_shuffled || work.vacated.len() > MOST_VACATED;
+        dispatch!(level, _ => bench.find_places(old, world, layer, (!is_shuffled).then_some(&work.vacated)));
+        (work.is_stale, work.is_shuffled) = (false, false);
+        clear_for_reuse(&mut work.vacated);
 
         let mut next = work.spares.take().map_or_else(|| Counted::new(Tile::default()), |it| it.0);
         let tile = Counted::get_mut(&mut next).expect("spares are taken unique");
@@ -92,22 +98,32 @@ fn read(entity: Entity, place: Place, positions: Lookup<'_, Position>) -> Option
 }
 
 impl Bench {
-    /// Lists where each of the tile's entities is now, and a removal for each that is gone. Given
-    /// a layer, it also removes those that are no longer indexed under that.
-    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Option<Layer>) {
-        let (members, entities) = (&tile.points().entities, world.lookup::<Entity>());
-        self.places.clone_from(&tile.points().places);
+    /// Lists where each of the tile's entities is now, and a removal for each that is no longer on
+    /// `layer`. Given `suspects`, only the entities that were there are looked up.
+    #[inline(always)]
+    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Layer, suspects: Option<&Vec<Place>>) {
+        let Points { entities: members, places: old_places, .. } = tile.points();
+        let (entities, layers) = (world.lookup::<Entity>(), world.lookup::<Layer>());
+        let positions = world.lookup::<Position>();
+        self.places.clone_from(old_places);
         self.splices.clear();
-        let is_on = |layer, place| {
-            world.lookup().at(place) == Some(&layer)
-                && world.lookup::<Position>().at(place).is_some()
+        let mut check = |index: usize| {
+            let (entity, old) = (members[index], old_places[index]);
+            let place = if entities.at(old) == Some(&entity) { Some(old) } else { world.place(entity) };
+            match place.filter(|&it| layers.at(it) == Some(&layer) && positions.at(it).is_some()) {
+                Some(place) => self.places[index] = place,
+                None => {
+                    self.places[index] = Place::NOWHERE;
+                    self.splices.push((index, Splice::Remove));
+                }
+            }
         };
-        for (index, (entity, place)) in members.iter().zip(&mut self.places).enumerate() {
-            if entities.at(*place) != Some(entity) || layer.is_some() {
-                let found =
-                    world.place(*entity).filter(|&it| layer.is_none_or(|layer| is_on(layer, it)));
-                *place = found.unwrap_or(Place::NOWHERE);
-                self.splices.extend(found.is_none().then_some((index, Splice::Remove)));
+        let Some(suspects) = suspects else { return (0..members.len()).for_each(check) };
+        for (block, places) in old_places.chunks(64).enumerate() {
+            for suspect in suspects {
+                if places.iter().fold(false, |any, place| any | (place == suspect)) {
+                    places.iter().position(|it| it == suspect).into_iter().for_each(|at| check(block * 64 + at));
+                }
             }
         }
     }

@@ -10,23 +10,18 @@ use super::index::Index;
 use super::points::{Point, filed};
 use crate::simd::vectorised;
 
-/// What must be read again from the world for a tile.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Staleness {
-    #[default]
-    None,
-    /// Where its entities are, and whether they are alive.
-    Positions,
-    /// Also whether they are still indexed under its layer.
-    Membership,
-}
+/// With more rows replaced than this, a tile has all its entities checked.
+pub const MOST_VACATED: usize = 48;
 
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Survey {
-    pub stale_tiles: Vec<(Layer, usize, Staleness)>,
+    /// Leaves in which something has moved or, given a place, where that may have lost its entity.
+    pub stale_tiles: Vec<(Layer, usize, Option<Place>)>,
     /// Layers with so many movers that finding their tiles would cost more than it saves.
-    pub stale_layers: Layers,
+    pub moved_layers: Layers,
+    /// The same, for rows that have been replaced.
+    pub shuffled_layers: Layers,
     /// Each with its leaf, which is 0 in a layer that has no tree yet.
     pub joined: Vec<(Layer, usize, Point)>,
 }
@@ -56,25 +51,27 @@ impl Survey {
     pub fn is_empty(&self) -> bool {
         self.stale_tiles.is_empty()
             && self.joined.is_empty()
-            && self.stale_layers == Layers::default()
+            && self.moved_layers | self.shuffled_layers == Layers::default()
     }
 
     pub fn take(&mut self, index: &Index, before: &WorldState, after: &WorldState, chunk: ChunkId) {
         clear_for_reuse(&mut self.stale_tiles);
         clear_for_reuse(&mut self.joined);
-        self.stale_layers = Layers::default();
+        (self.moved_layers, self.shuffled_layers) = Default::default();
         let (old, new) = (Indexed::of(before, chunk), Indexed::of(after, chunk));
         let common = old.entities.len().min(new.entities.len());
+
+        let leaves: usize = index.trees.iter().map(|tree| tree.leaves.len()).sum();
+        let most_marks = leaves.clamp(MOST_VACATED, CHUNK_ROWS / 4);
 
         if common > 0 && !std::ptr::eq(old.positions, new.positions) {
             let [from, to]: [&[[u32; 3]]; 2] =
                 [old.positions, new.positions].map(bytemuck::cast_slice);
             let moved = || rows_where(common, |rows| differences(&from[rows.clone()], &to[rows]));
-            let leaves: usize = index.trees.iter().map(|tree| tree.leaves.len()).sum();
-            if moved().nth(leaves.min(CHUNK_ROWS / 4)).is_some() {
-                self.stale_layers = layers_among(old.layers);
+            if moved().nth(most_marks).is_some() {
+                self.moved_layers = layers_among(old.layers);
             } else {
-                moved().for_each(|row| self.mark(index, &old, row, Staleness::Positions));
+                moved().for_each(|row| self.mark(index, &old, row, None));
             }
         }
 
@@ -86,13 +83,11 @@ impl Survey {
             differences(entities, &new.entities[rows.clone()])
                 | differences(layers, &new.layers[rows])
         });
-        for row in replaced.chain(common..old.entities.len().max(new.entities.len())) {
-            if let Some(&entity) = old.entities.get(row) {
-                if after.contains(entity) && layer_of(after, entity) != Some(old.layers[row]) {
-                    self.mark(index, &old, row, Staleness::Membership);
-                } else if !self.stale_layers.contains(old.layers[row]) {
-                    self.mark(index, &old, row, Staleness::Positions);
-                }
+        for (count, row) in replaced.chain(common..old.entities.len().max(new.entities.len())).enumerate() {
+            match old.layers.get(row) {
+                Some(_) if count < most_marks => self.mark(index, &old, row, Some(Place::new(chunk, row))),
+                Some(&layer) => self.shuffled_layers = self.shuffled_layers | layer,
+                None => {}
             }
             if let Some(&entity) = new.entities.get(row)
                 && layer_of(before, entity) != Some(new.layers[row])
@@ -109,11 +104,11 @@ impl Survey {
     }
 
     /// Marks the tiles that may have the entity that was in `row`.
-    fn mark(&mut self, index: &Index, old: &Indexed<'_>, row: usize, staleness: Staleness) {
+    fn mark(&mut self, index: &Index, old: &Indexed<'_>, row: usize, vacated: Option<Place>) {
         let (layer, position) = (old.layers[row], old.positions[row].0.map(filed));
         let tree = index.tree(layer).expect("the entity was indexed");
         tree.leaves_within(position, &mut 0.0, |leaf, _| {
-            self.stale_tiles.push((layer, leaf, staleness))
+            self.stale_tiles.push((layer, leaf, vacated))
         });
     }
 }

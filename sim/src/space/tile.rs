@@ -4,10 +4,10 @@
 //! ticks only copy positions, and the tile is sorted again when the slop has grown.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x16, i32x4, i32x16};
+use fearless_simd::{f32x4, f32x16, i32x16};
 use glam::Vec3;
-use nextthink_core::engine::{Place, ones};
-use nextthink_core::{Entity, Lookup};
+use nextthink_core::engine::{Place, ones, prefetch};
+use nextthink_core::Lookup;
 
 use super::bounds::{Bounds, reach};
 use super::cells::{Cells, padded};
@@ -19,7 +19,7 @@ const POINTS_PER_CELL: usize = 4;
 const LANES: usize = 16;
 
 /// Takes a point, its squared distance, and the limit of the search, which it may lower.
-pub type Visit<'a> = &'a mut dyn FnMut(Entity, Vec3, f32, &mut f32);
+pub type Visit<'a> = &'a mut dyn FnMut(Point, f32, &mut f32);
 
 /// A change to the members of a tile, at an index of its points.
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Tile {
     /// The furthest that a point can be, along an axis, from where it was when it got its cell.
     slop: f32,
     most_slop: f32,
+    /// For the second and third axes: all ones, or 0 if every point has the same coordinate.
+    varies: [usize; 2],
     /// How many more splices until the cells no longer fit.
     splices_left: usize,
     /// Cell `c` is `starts[c]..starts[c + 1]`.
@@ -46,7 +48,7 @@ impl Default for Tile {
         let points =
             Points { axes: std::array::from_fn(|_| vec![0.0; LANES]), ..Points::default() };
         let cells = Cells::fit(&Bounds::EMPTY, 1);
-        Self { cells, slop: 0.0, most_slop: 0.0, splices_left: 0, starts: vec![0; 2], points }
+        Self { cells, slop: 0.0, most_slop: 0.0, varies: [0; 2], splices_left: 0, starts: vec![0; 2], points }
     }
 }
 
@@ -109,7 +111,7 @@ impl Tile {
             (entities[to], places[to]) = (point.entity, point.place);
         }
         self.starts.pop();
-        bounds
+        self.note_flat_axes(bounds)
     }
 
     /// Becomes `old` with `splices`, in order, and the positions at `places`, which has an entry for
@@ -162,28 +164,23 @@ impl Tile {
         (self.cells, self.most_slop) = (old.cells, old.most_slop);
         self.splices_left = old.splices_left - splices.len();
         self.slop = if drift > 0.0 { ((old.slop + drift) * 1.000_001).next_up() } else { old.slop };
-        bounds
+        self.note_flat_axes(bounds)
     }
 
-    /// Looks in the cells closest to `center`, which is cheap and usually settles a search for the
-    /// nearest point within `limit`.
+    /// Looks in the cells closest to `center`, which usually hold its nearest point.
     #[inline(always)]
-    pub fn probe<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Probe {
-        let (spot, last) = (f32x4::load_array(simd, padded(center)), self.cells.last_lines(simd));
-        let low = self.cells.lines_of(simd, spot - self.cells.side * 0.5).min(last - 1).max(0);
-        let high = (low + 1).min(last);
-
-        let (far, lanes) =
-            (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
+    pub fn probe<S: Simd>(&self, simd: S, center: f32x4<S>) -> Probe<S> {
+        let (low, high, gaps) = self.cells.block_around(simd, center);
+        let (far, lanes) = (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
         let (mut best, mut second, mut best_index) = (far, far, lanes);
         for z in low[2]..high[2] + 1 {
             for y in low[1]..high[1] + 1 {
                 let (mut first, end) = self.run(low[0], high[0], y, z);
+                prefetch(self.points.entities.as_ptr().wrapping_add(first + 1));
+                prefetch(self.points.entities.as_ptr().wrapping_add(end).wrapping_sub(1));
                 loop {
                     let indices = lanes + first as i32;
-                    let distances = indices
-                        .simd_lt(end as i32)
-                        .select(self.distances(simd, first, center), far);
+                    let distances = indices.simd_lt(end as i32).select(self.distances(simd, first, center), far);
                     best_index = distances.simd_lt(best).select(indices, best_index);
                     (best, second) = (best.min(distances), second.min(best.max(distances)));
                     first += LANES;
@@ -195,22 +192,20 @@ impl Tile {
         }
 
         let distance = best.reduce_min();
-        let (nearest, ties) =
-            (best.simd_eq(distance).to_bitmask(), second.simd_eq(distance).to_bitmask());
-        let limit = if distance < limit { distance } else { limit };
-        let [from, to] = self.lines_within(simd, spot, limit);
+        let (nearest, ties) = (best.simd_eq(distance).to_bitmask(), second.simd_eq(distance).to_bitmask());
         Probe {
             distance,
-            index: best_index[nearest.trailing_zeros() as usize % LANES] as usize,
+            index: best_index[nearest.trailing_zeros() as usize % LANES] as u32,
             is_tied: (nearest & nearest.wrapping_sub(1) | ties) != 0,
-            is_complete: (from.simd_ge(low) & to.simd_le(high)).all_true(),
+            seen_within: gaps - self.slop * 1.001,
         }
     }
 
     /// Calls `visit` with each point within `limit`, a squared distance.
     #[inline(always)]
     pub fn search<S: Simd>(&self, simd: S, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
-        let [low, high] = self.lines_within(simd, f32x4::load_array(simd, padded(center)), *limit);
+        let (center, reach) = (f32x4::load_array(simd, padded(center)), (reach(*limit) + self.slop) * 1.000_001);
+        let (low, high) = (self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach));
         for z in low[2]..high[2] + 1 {
             for y in low[1]..high[1] + 1 {
                 let (mut first, end) = self.run(low[0], high[0], y, z);
@@ -219,21 +214,13 @@ impl Tile {
                     let in_run = !(u64::MAX << (end - first).min(LANES));
                     for lane in ones(distances.simd_le(*limit).to_bitmask() & in_run) {
                         if distances[lane] <= *limit {
-                            let Point { entity, position, .. } = self.points.get(first + lane);
-                            visit(entity, position, distances[lane], limit);
+                            visit(self.points.get(first + lane), distances[lane], limit);
                         }
                     }
                     first += LANES;
                 }
             }
         }
-    }
-
-    /// The first and last lines whose cells can have a point within `limit`.
-    #[inline(always)]
-    fn lines_within<S: Simd>(&self, simd: S, center: f32x4<S>, limit: f32) -> [i32x4<S>; 2] {
-        let reach = (reach(limit) + self.slop) * 1.000_001;
-        [self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach)]
     }
 
     /// The points of neighbouring cells along the first axis.
@@ -245,23 +232,31 @@ impl Tile {
 
     /// The squared distances of the points from `first` on, summed as `(x + y) + z`.
     #[inline(always)]
-    fn distances<S: Simd>(&self, simd: S, first: usize, center: Vec3) -> f32x16<S> {
+    fn distances<S: Simd>(&self, simd: S, first: usize, center: f32x4<S>) -> f32x16<S> {
         let [xs, ys, zs] = &self.points.axes;
-        let x = f32x16::from_slice(simd, &xs[first..first + LANES]) - center.x;
-        let y = f32x16::from_slice(simd, &ys[first..first + LANES]) - center.y;
-        let z = f32x16::from_slice(simd, &zs[first..first + LANES]) - center.z;
+        let x = f32x16::from_slice(simd, &xs[first..first + LANES]) - center[0];
+        // On flat ground, the first few heights stand for all, and stay in cache.
+        let [y_first, z_first] = self.varies.map(|mask| first & mask);
+        let y = f32x16::from_slice(simd, &ys[y_first..y_first + LANES]) - center[1];
+        let z = f32x16::from_slice(simd, &zs[z_first..z_first + LANES]) - center[2];
         (x * x + y * y) + z * z
+    }
+
+    fn note_flat_axes(&mut self, bounds: Bounds) -> Bounds {
+        let varies = |axis| self.points.len() < LANES || bounds.min[axis] != bounds.max[axis];
+        self.varies = [1, 2].map(|axis| if varies(axis) { usize::MAX } else { 0 });
+        bounds
     }
 }
 
 /// The nearest of the points that a probe saw.
-pub struct Probe {
+pub struct Probe<S: Simd> {
     /// Squared, and infinite if it saw none.
     pub distance: f32,
-    pub index: usize,
+    pub index: u32,
     pub is_tied: bool,
-    /// Whether it saw every point of the tile that is as near, and within the limit.
-    pub is_complete: bool,
+    /// It saw every point of the tile that is closer than this along each axis.
+    pub seen_within: f32x4<S>,
 }
 
 fn gather(places: &[Place], positions: Lookup<'_, Position>, [xs, ys, zs]: [&mut [f32]; 3]) {

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x4};
 use glam::Vec3;
-use nextthink_core::Entity;
 use nextthink_core::engine::{ChunkId, Counted};
 
-use super::bounds::{Bounds, reach};
+use super::bounds::Bounds;
 use super::cells::{Cells, padded};
 use super::components::Layer;
-use super::tile::{Tile, Visit};
+use super::points::Points;
+use super::tile::{Probe, Tile, Visit};
 
 /// A fork or a leaf.
 #[derive(Clone, Copy)]
@@ -94,12 +94,14 @@ pub struct Tree {
 }
 
 /// What a quick look says about the nearest point.
-pub enum Glance {
-    Nothing,
-    /// This one, at this squared distance, and no other as near.
-    Only(Entity, Vec3, f32),
-    /// It takes a search. There is a point at this squared distance, unless that is infinite.
-    Unsure(f32),
+pub struct Glance<'a> {
+    /// The squared distance of the nearest point that was seen, or infinity.
+    pub distance: f32,
+    /// Where that point is.
+    pub index: u32,
+    pub points: &'a Points,
+    /// Whether no other point is both as near and within the limit.
+    pub is_sure: bool,
 }
 
 impl Tree {
@@ -202,40 +204,29 @@ impl Tree {
 
     /// Tries to find the nearest point within `limit` without a search.
     #[inline]
-    pub fn glance(&self, center: Vec3, limit: f32) -> Glance {
+    pub fn glance(&self, center: Vec3, limit: f32) -> Glance<'_> {
         dispatch!(self.level, simd => self.glance_with(simd, center, limit))
     }
 
     #[inline(always)]
-    fn glance_with<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Glance {
-        let Shortcuts { cells, leaves } = &*self.shortcuts;
+    fn glance_with<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Glance<'_> {
+        let (Shortcuts { cells, leaves }, spot) = (&*self.shortcuts, f32x4::load_array(simd, padded(center)));
         let mut leaf = &self.leaves[leaves[cells.cell_of(simd, center)] as usize];
-        if !leaf.is_clear_within(simd, center, 0.0) {
+        if leaf.clear_within(simd, spot).simd_le(0.0).any_true() {
             leaf = &self.leaves[self.leaf_for(center)];
         }
-        let probe = leaf.tile.probe(simd, center, limit);
-        let is_within = probe.distance <= limit;
-        let reach = reach(if is_within { probe.distance } else { limit });
-        if !(probe.is_complete & leaf.is_clear_within(simd, center, reach))
-            || probe.is_tied & is_within
-        {
-            Glance::Unsure(probe.distance)
-        } else if is_within {
-            let point = leaf.tile.points().get(probe.index);
-            Glance::Only(point.entity, point.position, probe.distance)
-        } else {
-            Glance::Nothing
-        }
+        let Probe { distance, index, is_tied, seen_within } = leaf.tile.probe(simd, spot);
+        let seen = seen_within.min(leaf.clear_within(simd, spot) * 0.999).max(0.0);
+        let saw_all = (seen * seen).simd_gt(if distance < limit { distance } else { limit } + 1e-30).all_true();
+        Glance { distance, index, points: leaf.tile.points(), is_sure: saw_all & !(is_tied & (distance <= limit)) }
     }
 }
 
 impl Leaf {
+    /// How far from `spot` other tiles' points begin along each axis. Not positive among them.
     #[inline(always)]
-    fn is_clear_within<S: Simd>(&self, simd: S, center: Vec3, reach: f32) -> bool {
-        let center = f32x4::load_array(simd, padded(center));
-        let (min, max) =
-            (f32x4::load_array(simd, self.clearing[0]), f32x4::load_array(simd, self.clearing[1]));
-        ((center - reach).simd_gt(min) & (center + reach).simd_lt(max)).all_true()
+    fn clear_within<S: Simd>(&self, simd: S, spot: f32x4<S>) -> f32x4<S> {
+        (spot - f32x4::load_array(simd, self.clearing[0])).min(f32x4::load_array(simd, self.clearing[1]) - spot)
     }
 }
 

@@ -11,7 +11,7 @@ use super::balance::rebalanced;
 use super::components::{Layer, Layers};
 use super::index::Index;
 use super::refresh::{Bench, TileJob, TileWork};
-use super::survey::{Staleness, Survey};
+use super::survey::Survey;
 use super::tree::Tree;
 use crate::meter::{BatchKind, Meter};
 
@@ -90,18 +90,21 @@ fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[
         }
     }
     work.resize_with(trees.len(), Vec::new);
-    let stale_layers = surveys.iter().fold(Layers::default(), |set, it| set | it.stale_layers);
+    let layers = |of: fn(&Survey) -> Layers| surveys.iter().fold(Layers::default(), |set, it| set | of(it));
+    let (moved, shuffled) = (layers(|it| it.moved_layers), layers(|it| it.shuffled_layers));
     for (tree, work) in trees.iter().zip(&mut *work) {
         work.resize_with(tree.leaves.len(), TileWork::default);
-        if stale_layers.contains(tree.layer) {
-            work.iter_mut().for_each(|tile| tile.staleness = Staleness::Positions);
+        if (moved | shuffled).contains(tree.layer) {
+            let is_shuffled = shuffled.contains(tree.layer);
+            work.iter_mut().for_each(|tile| (tile.is_stale, tile.is_shuffled) = (true, is_shuffled));
         }
     }
     let tree_of = |layer| find(trees, layer).expect("every layer in use has a tree");
     for survey in surveys {
-        for &(layer, leaf, staleness) in &survey.stale_tiles {
-            let known = &mut work[tree_of(layer)][leaf].staleness;
-            *known = staleness.max(*known);
+        for &(layer, leaf, vacated) in &survey.stale_tiles {
+            let tile = &mut work[tree_of(layer)][leaf];
+            tile.is_stale = true;
+            tile.vacated.extend(vacated);
         }
         for &(layer, leaf, point) in &survey.joined {
             work[tree_of(layer)][leaf].arrivals.push(point);
@@ -109,15 +112,16 @@ fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[
     }
 }
 
-fn jobs<'a>(
-    trees: &'a mut [Tree],
-    work: &'a mut [Vec<TileWork>],
-) -> impl Iterator<Item = TileJob<'a>> {
-    trees.iter_mut().zip(work).flat_map(|(tree, work)| {
+/// Neighbouring tiles come together, whatever their layer, since they read the same chunks.
+fn jobs<'a>(trees: &'a mut [Tree], work: &'a mut [Vec<TileWork>]) -> impl Iterator<Item = TileJob<'a>> {
+    let mut jobs = Vec::with_capacity(work.iter().map(Vec::len).sum());
+    for (tree, work) in trees.iter_mut().zip(work) {
         let (layer, level) = (tree.layer, tree.level);
         let needed = tree.leaves.iter_mut().zip(work).filter(|(_, work)| work.is_needed());
-        needed.map(move |(leaf, work)| TileJob { layer, level, leaf, work })
-    })
+        jobs.extend(needed.map(|(leaf, work)| TileJob { layer, level, leaf, work }));
+    }
+    jobs.sort_unstable_by_key(|job| job.leaf.near);
+    jobs.into_iter()
 }
 
 /// Returns whether there were any.

@@ -37,6 +37,10 @@ pub trait ThinkFn<Marker>: Send + Sync + 'static {
     #[doc(hidden)]
     const IS_FOR_EACH: bool;
 
+    /// Whether it takes one entity and a context, and so may follow handles one at a time.
+    #[doc(hidden)]
+    const CAN_LOOK_UP: bool;
+
     #[doc(hidden)]
     fn run(
         &self,
@@ -67,6 +71,7 @@ pub trait HandlerFn<Marker>: Send + Sync + 'static {
 
 pub trait EachFn<Marker>: Send + Sync + 'static {
     type Query: Query + 'static;
+    const HAS_CONTEXT: bool;
     fn call(&self, cx: &mut Think<'_>, item: Item<'_, Self::Query>);
 }
 
@@ -103,6 +108,7 @@ macro_rules! functions {
             Func: Fn($($Cx,)? $($P),*) + Fn($($Cx,)? $(Item<'_, $P>),*) + Send + Sync + 'static,
         {
             type Query = ($($P,)*);
+            const HAS_CONTEXT: bool = !stringify!($($cx)?).is_empty();
 
             #[inline(always)]
             fn call(&self, _cx: &mut Think<'_>, ($($P,)*): Item<'_, Self::Query>) {
@@ -177,6 +183,7 @@ impl Drop for Blame<'_> {
 impl<M, F: EachFn<M>> ThinkFn<ForEach<M>> for F {
     type Query = F::Query;
     const IS_FOR_EACH: bool = true;
+    const CAN_LOOK_UP: bool = F::HAS_CONTEXT;
 
     fn run(
         &self,
@@ -185,25 +192,33 @@ impl<M, F: EachFn<M>> ThinkFn<ForEach<M>> for F {
         pass: &Pass<'_>,
         out: &mut Outbox,
     ) {
-        match rows {
-            Rows::All => each_row(self, columns, pass, out),
-            Rows::Only(rows) => visit(self, columns, rows.iter().map(|&row| row.into()), pass, out),
-        }
+        each_row(self, columns, rows, pass, out);
     }
 }
 
-#[inline(always)]
+/// The only place that calls the think, so the compiler inlines it here whatever its size. If the
+/// result is small, it is inlined again, into each version of `each_row`.
+#[inline]
 fn visit<M, F: EachFn<M>>(
     think: &F,
     mut columns: Columns<'_, F::Query>,
-    rows: impl Iterator<Item = usize>,
+    rows: Rows<'_>,
     pass: &Pass<'_>,
     out: &mut Outbox,
 ) {
-    for row in rows {
-        let blame = Blame { pass, out, row };
-        think.call(&mut Think::new(pass, blame.out, row), columns.at(row));
-        std::mem::forget(blame);
+    let (mut run, mut listed) = match rows {
+        Rows::All => (columns.rows(), [].iter()),
+        Rows::Only(rows) => (columns.rows().start..columns.rows().start, rows.iter()),
+    };
+    loop {
+        let mut items = columns.run(run.clone());
+        for row in run {
+            let blame = Blame { pass, out, row };
+            think.call(&mut Think::new(pass, blame.out, row), items.at(row));
+            std::mem::forget(blame);
+        }
+        let Some(&row) = listed.next() else { return };
+        run = row.into()..usize::from(row) + 1;
     }
 }
 
@@ -211,6 +226,7 @@ fn visit<M, F: EachFn<M>>(
 impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
     type Query = <F::Slices as SliceQuery>::Each;
     const IS_FOR_EACH: bool = false;
+    const CAN_LOOK_UP: bool = false;
 
     fn run(
         &self,
@@ -223,7 +239,7 @@ impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
         let all = columns.rows();
         let mut run = |rows: std::ops::Range<usize>| {
             out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
-            let slices = columns.slices::<F::Slices>(rows.clone());
+            let slices = columns.run(rows.clone()).into_slices::<F::Slices>();
             call_with_slices(self, &mut Batch { pass, out, rows }, slices);
         };
         match rows {
@@ -238,8 +254,7 @@ impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
 }
 
 vectorised! {
-    fn each_row<M, F: EachFn<M>>(think: &F, columns: Columns<'_, F::Query>, pass: &Pass<'_>, out: &mut Outbox) {
-        let rows = columns.rows();
+    fn each_row<M, F: EachFn<M>>(think: &F, columns: Columns<'_, F::Query>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         visit(think, columns, rows, pass, out);
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that one job produces.
 
+use std::any::TypeId;
 use std::time::Duration;
 
 use nextthink_core::Tick;
@@ -30,6 +31,7 @@ pub struct Outbox {
     pub(crate) events: Letters,
     /// Written to the chunk when the think that asked has finished with it.
     pub(crate) reschedules: Vec<(Row, NextThink)>,
+    pub(crate) warmed_links: Option<TypeId>,
     pub(crate) scratch_rows: Vec<Row>,
     /// For slice thinks: the random streams that each row has opened.
     pub(crate) streams: Vec<u32>,
@@ -51,7 +53,7 @@ pub struct Outbox {
 impl Outbox {
     /// Empties it for a job on `home`. The allowance has been dealt already.
     pub(crate) fn reset(&mut self, home: ChunkId) {
-        (self.running, self.culprit) = (None, None);
+        (self.running, self.culprit, self.warmed_links) = (None, None, None);
         (self.delivered, self.dead_letters, self.missed_thinks) = (0, 0, 0);
         self.commands.reset(home);
         self.post.clear();
