@@ -16,7 +16,7 @@ use crate::storage::free::FreeSlots;
 use crate::storage::registry::{ComponentId, Registry};
 use crate::storage::row::{ChunkId, Place};
 use crate::storage::slots::SlotTable;
-use crate::sync::Counted;
+use crate::sync::{Counted, prefetch_count};
 
 /// Entities and resources, read-only. [`World`](crate::World) and [`Snapshot`](crate::Snapshot)
 /// both dereference to it. A clone shares all storage, at the cost of a pointer for each chunk.
@@ -164,6 +164,10 @@ impl Clone for WorldState {
     fn clone_from(&mut self, source: &Self) {
         let Self { slots, chunks, registry, resources, len } = source;
         self.chunks.resize(chunks.len(), None);
+        // Workers wrote these counts last, and atomic updates would wait for them one by one.
+        for (own, theirs) in self.chunks.iter().zip(chunks).filter(|(a, b)| !is_same(a, b)) {
+            own.iter().chain(theirs).for_each(prefetch_count);
+        }
         for (own, theirs) in self.chunks.iter_mut().zip(chunks) {
             if !is_same(own, theirs) {
                 own.clone_from(theirs);

@@ -20,6 +20,12 @@ pub fn make_mut<T: Clone>(value: &mut Counted<T>) -> &mut T {
     Counted::get_mut(value).expect("it was unique or has just been cloned")
 }
 
+/// Starts fetching the reference count, which sits just before the value.
+#[inline]
+pub fn prefetch_count<T>(value: &Counted<T>) {
+    crate::prefetch::prefetch_to_write(std::ptr::from_ref::<T>(value).wrapping_byte_sub(1));
+}
+
 #[cfg(not(nextthink_loom))]
 mod shipped {
     pub use arc_swap::ArcSwap;

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use crate::error::Error;
 use crate::moving_ai;
-use crate::workloads::{Workload, battle, churn, skirmish, sleepers, swarm};
+use crate::workloads::{Form, Workload, battle, churn, skirmish, sleepers, swarm};
 
 /// Already gigabytes for `battle`. More is likelier a slip than a plan.
 const MOST_ENTITIES: i64 = 10_000_000;
@@ -49,6 +49,9 @@ pub struct Scenario {
     /// Seeds every random draw
     #[arg(long, value_name = "S", default_value_t = 1)]
     pub seed: u64,
+    /// How the workload is written. Sleepers and skirmish have one form, which serves as both
+    #[arg(long, value_enum, default_value_t = Form::Plain)]
+    pub form: Form,
     /// A Moving AI grid map for skirmish [default: one made up from the seed]
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
@@ -56,7 +59,7 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn set_up(&self) -> Result<Workload, Error> {
-        let &Self { workload, entities, seed, ref map } = self;
+        let &Self { workload, entities, seed, form, ref map } = self;
         Ok(match (workload, map) {
             (Kind::Skirmish, Some(path)) => {
                 skirmish::set_up(entities, seed, moving_ai::load(path)?)
@@ -66,10 +69,10 @@ impl Scenario {
             }
             (_, Some(_)) => return Err(Error::UnusedMap(workload)),
             (Kind::Battle, None) if entities % 2 == 1 => return Err(Error::OddBattle(entities)),
-            (Kind::Battle, None) => battle::set_up(entities, seed),
-            (Kind::Swarm, None) => swarm::set_up(entities, seed),
+            (Kind::Battle, None) => battle::set_up(entities, seed, form),
+            (Kind::Swarm, None) => swarm::set_up(entities, seed, form),
             (Kind::Sleepers, None) => sleepers::set_up(entities, seed),
-            (Kind::Churn, None) => churn::set_up(entities, seed),
+            (Kind::Churn, None) => churn::set_up(entities, seed, form),
         })
     }
 }

@@ -1,1 +1,10 @@
 //! Tests across the nextthink crates.
+
+/// Runs the examples of the README and the manual.
+#[cfg(all(doctest, not(nextthink_loom)))]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/guide.md")]
+    struct Guide;
+}

@@ -17,7 +17,8 @@ pub struct Arrivals {
     pub dealt: Vec<Arrival>,
     /// Sorted by shard. Shard `s` starts at `shard_starts[s]`.
     slot_updates: Vec<(Entity, Place)>,
-    shard_starts: [u16; SLOT_SHARDS + 2],
+    shard_starts: [u16; SLOT_SHARDS + 1],
+    unsorted_updates: Vec<(Entity, Place)>,
     /// The rows that end up with another entity.
     changed: Vec<Row>,
     /// A hole, and the row from the end that fills it.
@@ -74,27 +75,48 @@ impl Arrivals {
         }
         self.dealt.clear();
 
-        let entities = chunk.entities();
-        let placed = self
-            .changed
-            .iter()
-            .map(|&row| (entities[usize::from(row)], Place::new(id, row.into())));
-        let updates = despawned.iter().map(|&entity| (entity, Place::NOWHERE)).chain(placed);
-        let shard =
-            |entity: Entity| (u64::from(entity.slot()) >> shard_shift) as usize % SLOT_SHARDS;
-        // A counting sort. Counts go two places up, so that each start ends where it belongs.
-        self.slot_updates.extend(updates.clone());
-        let starts = &mut self.shard_starts;
-        self.slot_updates.iter().for_each(|&(entity, _)| starts[shard(entity) + 2] += 1);
-        (2..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
-        updates.for_each(|update| {
-            let next = &mut starts[shard(update.0) + 1];
-            self.slot_updates[usize::from(std::mem::replace(next, *next + 1))] = update;
-        });
+        let (entities, unsorted) = (chunk.entities(), &mut self.unsorted_updates);
+        clear_for_reuse(unsorted);
+        unsorted.extend(despawned.iter().map(|&entity| (entity, Place::NOWHERE)));
+        unsorted.extend(
+            self.changed
+                .iter()
+                .map(|&row| (entities[usize::from(row)], Place::new(id, row.into()))),
+        );
+        self.shard_starts = sort_by_shard(unsorted, &mut self.slot_updates, shard_shift);
     }
 
     #[inline]
     pub fn slot_updates(&self, shard: usize) -> &[(Entity, Place)] {
         &self.slot_updates[self.shard_starts[shard].into()..self.shard_starts[shard + 1].into()]
     }
+}
+
+/// A counting sort. Returns where each shard starts.
+fn sort_by_shard(
+    updates: &[(Entity, Place)],
+    sorted: &mut Vec<(Entity, Place)>,
+    shift: u32,
+) -> [u16; SLOT_SHARDS + 1] {
+    let shard = |entity: Entity| (u64::from(entity.slot()) >> shift) as usize % SLOT_SHARDS;
+    // Neighbours are often of one shard. Two counters for each keep them from waiting on each other.
+    let mut next = [[0u32; SLOT_SHARDS]; 2];
+    for (index, &(entity, _)) in updates.iter().enumerate() {
+        next[index % 2][shard(entity)] += 1;
+    }
+    let (mut starts, mut total) = ([0; SLOT_SHARDS + 1], 0);
+    for shard in 0..SLOT_SHARDS {
+        for next in &mut next {
+            total += std::mem::replace(&mut next[shard], total);
+        }
+        starts[shard + 1] = total as u16;
+    }
+    sorted.extend_from_slice(updates);
+    let sorted = &mut sorted[..];
+    for (index, &update) in updates.iter().enumerate() {
+        let next = &mut next[index % 2][shard(update.0)];
+        sorted[*next as usize] = update;
+        *next += 1;
+    }
+    starts
 }

@@ -26,9 +26,11 @@ pub(super) enum Action {
 
 /// The commands of one job, which works on the entities of one chunk: its home.
 #[derive(Default)]
+#[repr(C)]
 pub struct Commands {
+    /// As of `finish`. It comes first, so that passing over an idle job reads one cache line.
+    pub(super) has_any: bool,
     pub(super) home: ChunkId,
-    doomed: RowSet,
     /// Calls of `despawn_row`, repeats included.
     pub(super) row_despawns: usize,
     /// Calls of `despawn`.
@@ -43,6 +45,7 @@ pub struct Commands {
     /// One past the highest slot spawned.
     pub(super) slot_count: usize,
     pub(super) teleported: Vec<Entity>,
+    doomed: RowSet,
 }
 
 impl Commands {
@@ -50,6 +53,7 @@ impl Commands {
     pub fn reset(&mut self, home: ChunkId) {
         (self.home, self.row_despawns, self.other_despawns, self.slot_count) = (home, 0, 0, 0);
         clear_for_reuse(&mut self.local_actions);
+        self.has_any = false;
         self.doomed.clear();
         clear_for_reuse(&mut self.actions);
         clear_for_reuse(&mut self.teleported);
@@ -91,6 +95,8 @@ impl Commands {
     /// in parallel with other jobs.
     #[inline]
     pub fn finish(&mut self, home: &mut ChunkMut<'_>, world: &WorldState) {
+        self.has_any =
+            self.row_despawns + self.slot_count + self.actions.len() + self.teleported.len() > 0;
         if self.row_despawns > 0 {
             home.doomed().merge(&self.doomed);
         }

@@ -96,7 +96,7 @@ impl Committer {
         let (mut despawn_commands, despawned_before) = (0, store.record.despawned.len());
         self.ignored = 0;
         self.departures.resize_with(store.tables.chunk_count(), Departures::default);
-        for (job, commands) in jobs.iter().map(J::as_ref).enumerate() {
+        for (job, commands) in jobs.iter().map(J::as_ref).enumerate().filter(|(_, it)| it.has_any) {
             despawn_commands += commands.row_despawns + commands.other_despawns;
             for (_, values) in commands.values.in_use() {
                 store.id_of(values.descriptor());
@@ -168,7 +168,7 @@ impl Committer {
         spread: &mut impl Spread,
     ) {
         let Self { touched, departures, arrivals, .. } = self;
-        let spawners = spawners.iter().map(J::as_ref);
+        let spawners = spawners.iter().map(J::as_ref).filter(|it| it.has_any);
         let slot_count = spawners.clone().map(|it| it.slot_count).max().unwrap_or(0);
         if touched.ids.is_empty() && slot_count == 0 {
             return;

@@ -266,7 +266,7 @@ impl Recycle for Buffer {
         // SAFETY: the types are checked, the buffers are distinct, and both hold `self.len` values.
         unsafe {
             match stale {
-                Rows::Only(rows) if rows.len() < self.len / 4 => {
+                Rows::Only(rows) if rows.len() < self.descriptor.rows_worth_picking(self.len) => {
                     column.assign_same_rows(from, to, rows, self.len);
                 }
                 _ => column.assign(from, to, self.len),

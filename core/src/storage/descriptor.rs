@@ -21,6 +21,8 @@ struct Inner {
     name: Cow<'static, str>,
     layout: Layout,
     kind: Kind,
+    /// Whether values own nothing, so that copying them is as cheap as copying bytes.
+    is_plain: bool,
     column: Box<dyn Column>,
 }
 
@@ -95,6 +97,7 @@ impl Descriptor {
             name,
             layout: Layout::new::<T>(),
             kind,
+            is_plain: !std::mem::needs_drop::<T>(),
             column: Box::new(Typed(hash)),
         }))
     }
@@ -103,7 +106,7 @@ impl Descriptor {
         let layout = layout.pad_to_align();
         let kind = if hooks.is_some() { Kind::Hooked } else { Kind::Bytes };
         let column = Box::new(Dynamic { size: layout.size(), hooks });
-        Self(Arc::new(Inner { name: name.into(), layout, kind, column }))
+        Self(Arc::new(Inner { name: name.into(), layout, kind, is_plain: hooks.is_none(), column }))
     }
 
     #[inline]
@@ -120,6 +123,14 @@ impl Descriptor {
             Kind::Rust(_, path) => path,
             Kind::Bytes | Kind::Hooked => "a component defined at run time",
         }
+    }
+
+    /// With fewer stale rows than this, copying just those beats copying all `len`.
+    #[inline]
+    pub(super) fn rows_worth_picking(&self, len: usize) -> usize {
+        const BYTES_PER_PICK: usize = 128;
+        let size = if self.0.is_plain { self.layout().size() } else { BYTES_PER_PICK };
+        len * size.min(BYTES_PER_PICK) / BYTES_PER_PICK
     }
 
     pub(crate) fn is_bytes(&self) -> bool {

@@ -113,20 +113,6 @@ impl RowSet {
         Self { summary: u64::MAX >> (64 - CHUNK_ROWS / 64), words: [u64::MAX; _] }
     }
 
-    /// The rows that pass `test`.
-    pub(crate) fn of<T>(rows: &[T; CHUNK_ROWS], test: impl Fn(&T) -> bool) -> Self {
-        let mut set = Self::default();
-        for (index, rows) in rows.as_chunks::<64>().0.iter().enumerate() {
-            set.words[index] = mask_of(rows, &test);
-            set.summary |= u64::from(set.words[index] != 0) << index;
-        }
-        set
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
-    }
-
     /// Adds a row.
     #[inline]
     pub fn insert(&mut self, row: usize) {
@@ -137,10 +123,28 @@ impl RowSet {
 
     #[inline]
     pub(crate) fn set(&mut self, row: usize, present: bool) {
+        self.set_unsummarised(row, present);
         let index = row % CHUNK_ROWS / 64;
-        let word = &mut self.words[index];
+        self.summary = self.summary & !(1 << index) | u64::from(self.words[index] != 0) << index;
+    }
+
+    /// Leaves the set unusable until `summarise`.
+    #[inline]
+    pub(crate) fn set_unsummarised(&mut self, row: usize, present: bool) {
+        let word = &mut self.words[row % CHUNK_ROWS / 64];
         *word = *word & !(1 << (row % 64)) | u64::from(present) << (row % 64);
-        self.summary = self.summary & !(1 << index) | u64::from(*word != 0) << index;
+    }
+
+    /// Returns the number of rows.
+    pub(crate) fn summarise(&mut self) -> usize {
+        self.summary = mask_of(&self.words, |&word| word != 0);
+        self.words.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// A bit for `row` and for each row after it up to the next multiple of 64.
+    #[inline]
+    pub(crate) fn bits_from(&self, row: usize) -> u64 {
+        self.words[row % CHUNK_ROWS / 64] >> (row % 64)
     }
 
     /// Whether the set has `row`.
@@ -173,9 +177,24 @@ impl RowSet {
 
     /// Appends the rows to `list`, in ascending order.
     pub fn list_into(&self, list: &mut Vec<Row>) {
-        for index in ones(self.summary) {
-            list.extend(ones(self.words[index]).map(|bit| (index * 64 + bit) as Row));
+        if self.is_empty() {
+            return;
         }
+        let mut len = list.len();
+        let counts = self.words.map(|word| word.count_ones() as usize);
+        list.resize(len + counts.iter().sum::<usize>() + 8, 0);
+        for index in ones(self.summary) {
+            // Eight at a time, even past the last, since the number of rows cannot be predicted.
+            let mut word = self.words[index];
+            for rows in list[len..len + counts[index].next_multiple_of(8)].as_chunks_mut::<8>().0 {
+                for row in rows {
+                    *row = (index as u32 * 64 + word.trailing_zeros()) as Row;
+                    word &= word.wrapping_sub(1);
+                }
+            }
+            len += counts[index];
+        }
+        list.truncate(len);
     }
 
     /// The lowest row that is at least `from`.

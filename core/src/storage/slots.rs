@@ -225,13 +225,14 @@ impl<'a> Pages<'a> {
         for updates in updates {
             for &(entity, place) in updates {
                 let slot = entity.slot() as usize - first_slot;
-                pages[slot / PAGE_SLOTS].slots[slot % PAGE_SLOTS] = Slot::new(entity, place);
+                let (page, index) = (&mut *pages[slot / PAGE_SLOTS], slot % PAGE_SLOTS);
+                page.slots[index] = Slot::new(entity, place);
+                page.free.set_unsummarised(index, page.slots[index].is_free());
             }
         }
         for (page, count) in pages.iter_mut().zip(&mut *self.free_counts) {
             page.access.write();
-            page.free = RowSet::of(&page.slots, Slot::is_free);
-            *count = page.free.len() as u32;
+            *count = page.free.summarise() as u32;
         }
     }
 

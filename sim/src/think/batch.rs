@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use nextthink_core::Tick;
+use nextthink_core::{Resource, Tick};
 
-use super::context::{Streams, Think};
+use super::context::{Streams, Think, resource};
 use super::outbox::Outbox;
 use super::pass::Pass;
 use crate::snapshot::Snapshot;
@@ -29,6 +29,12 @@ impl<'a> Batch<'a> {
     #[inline]
     pub fn world(&self) -> &'a Snapshot {
         self.pass.world
+    }
+
+    /// The world's `R`. See [`Think::resource`].
+    #[inline]
+    pub fn resource<R: Resource>(&self) -> &'a R {
+        resource(self.pass.world)
     }
 
     /// Acts as the entity at `index` of the slices.

@@ -73,7 +73,7 @@ impl<'a> Think<'a> {
     /// If it has none. `cx.world().resource()` gives an `Option` instead.
     #[inline]
     pub fn resource<R: Resource>(&self) -> &'a R {
-        self.world.resource().unwrap_or_else(|| missing_resource::<R>())
+        resource(self.world)
     }
 
     /// A new stream of random numbers. It depends on the seed, the tick, the entity, the think's
@@ -217,6 +217,11 @@ fn take_in_turn(pass: &Pass<'_>, shared: &Mutex<Allowance>) -> Entity {
 #[inline(never)]
 fn insert(out: &mut Outbox, row: usize, entity: Entity, bundle: impl Bundle) {
     out.commands.insert(row, entity, bundle);
+}
+
+#[inline]
+pub(super) fn resource<R: Resource>(world: &Snapshot) -> &R {
+    world.resource().unwrap_or_else(|| missing_resource::<R>())
 }
 
 #[cold]

@@ -37,7 +37,7 @@ pub trait ThinkFn<Marker>: Send + Sync + 'static {
     #[doc(hidden)]
     const IS_FOR_EACH: bool;
 
-    /// Whether it takes one entity and a context, and so may follow handles one at a time.
+    /// Whether it takes a context, and so may follow handles.
     #[doc(hidden)]
     const CAN_LOOK_UP: bool;
 
@@ -77,6 +77,7 @@ pub trait EachFn<Marker>: Send + Sync + 'static {
 
 pub trait SliceFn<Marker>: Send + Sync + 'static {
     type Slices: SliceQuery;
+    const HAS_CONTEXT: bool;
     fn call(&self, cx: &mut Batch<'_>, slices: <Self::Slices as SliceQuery>::Slices<'_>);
 }
 
@@ -149,6 +150,7 @@ macro_rules! functions {
             Func: Fn($($Cx,)? $($P),*) + Fn($($Cx,)? $($P::Slices<'_>),*) + Send + Sync + 'static,
         {
             type Slices = ($($P,)*);
+            const HAS_CONTEXT: bool = !stringify!($($cx)?).is_empty();
 
             #[inline(always)]
             fn call(&self, _cx: &mut Batch<'_>, ($($P,)*): <Self::Slices as SliceQuery>::Slices<'_>) {
@@ -226,7 +228,7 @@ fn visit<M, F: EachFn<M>>(
 impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
     type Query = <F::Slices as SliceQuery>::Each;
     const IS_FOR_EACH: bool = false;
-    const CAN_LOOK_UP: bool = false;
+    const CAN_LOOK_UP: bool = F::HAS_CONTEXT;
 
     fn run(
         &self,

@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::time::Duration;
 
-use nextthink_core::Tick;
 use nextthink_core::engine::{ChunkId, Commands, Row, clear_for_reuse};
+use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
 use super::name::ThinkIndex;
@@ -21,12 +21,18 @@ pub struct Sample {
     pub time: Duration,
 }
 
-/// Aligned so that neighbouring jobs never write to one cache line.
+/// Aligned so that neighbouring jobs never write to one cache line. What the ticking thread reads
+/// of every job comes first, in as few lines as possible.
 #[derive(Default)]
-#[repr(align(128))]
+#[repr(C, align(128))]
 pub struct Outbox {
-    pub(crate) commands: Commands,
     pub(crate) allowance: Allowance,
+    /// The sum of the samples' times.
+    pub(crate) work: Duration,
+    /// The chunk has no think due before this, unless it changes.
+    pub(crate) wake_at: Tick,
+    pub(crate) has_post: bool,
+    pub(crate) commands: Commands,
     pub(crate) post: Post,
     pub(crate) events: Letters,
     /// Written to the chunk when the think that asked has finished with it.
@@ -36,12 +42,8 @@ pub struct Outbox {
     /// For slice thinks: the random streams that each row has opened.
     pub(crate) streams: Vec<u32>,
     pub(crate) samples: Vec<Sample>,
-    /// The sum of the samples' times.
-    pub(crate) work: Duration,
     /// The times of the pieces, for each think that was cut.
     pub(crate) split_batches: Vec<Timings>,
-    /// The chunk has no think due before this, unless it changes.
-    pub(crate) wake_at: Tick,
     pub(crate) delivered: u64,
     pub(crate) dead_letters: u64,
     pub(crate) missed_thinks: u64,
@@ -58,9 +60,16 @@ impl Outbox {
         self.commands.reset(home);
         self.post.clear();
         self.events.clear();
-        self.work = Duration::ZERO;
+        (self.work, self.has_post) = (Duration::ZERO, false);
         self.split_batches.clear();
         clear_for_reuse(&mut self.samples);
+    }
+
+    /// Finds the targets of the messages, once all are sent.
+    #[inline]
+    pub(crate) fn seal_post(&mut self, world: &WorldState) {
+        self.has_post = !self.post.envelopes.is_empty();
+        self.post.address(world);
     }
 
     /// Adds what a piece of this job's think produced, as if this job had.

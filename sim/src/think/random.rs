@@ -23,6 +23,11 @@ pub fn derive_key(key: u64, part: u64) -> u64 {
 pub struct Random(pub(super) u64);
 
 impl Random {
+    /// A stream for code outside thinks, such as a level's set-up.
+    pub fn new(seed: u64) -> Self {
+        Self(derive_key(0, seed))
+    }
+
     /// 64 random bits.
     #[inline]
     pub fn bits(&mut self) -> u64 {

@@ -103,15 +103,18 @@ impl Agenda {
 
     fn list_due(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>) {
         self.due.clear();
-        let (Some(deadlines), Some(column)) =
-            (&mut self.deadlines, job.chunk.column::<NextThink>())
-        else {
-            return;
-        };
+        let Some(deadlines) = &mut self.deadlines else { return };
         deadlines.catch_up(&job.chunk, job.pass.tick);
         self.rows.clear();
         deadlines.take_due(job.pass.tick, &mut self.rows);
+        if self.rows.is_empty() {
+            return;
+        }
 
+        // These rows are about to be cleared and set again, so this one claim covers all that, and
+        // gets them reread afterwards.
+        let column =
+            job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
         let mut last = None;
         for &row in &self.rows {
             let id = column[usize::from(row)].think();
@@ -128,8 +131,6 @@ impl Agenda {
             last = Some((id, think));
             if stage.contains(&think) {
                 self.due.push((think, row));
-            } else {
-                deadlines.reread(column, &[row]);
             }
         }
         if !self.due.is_sorted_by_key(|&(think, _)| think) {
@@ -139,18 +140,16 @@ impl Agenda {
 
     fn run_scheduled(&mut self, job: &mut ChunkJob<'_>, think: ThinkIndex, due: Range<usize>) {
         let (id, now) = (job.program.function(think).id, job.pass.tick);
-        let column = job.chunk.column::<NextThink>().expect("it has deadlines");
-        // An earlier think of this tick may have cancelled or moved it.
-        let is_still_due = |&row: &Row| {
-            let next = column[usize::from(row)];
-            next.deadline() <= now && next.think() == id
-        };
+        let column = job.chunk.write::<NextThink>(Rows::Only(&[])).expect("it has deadlines");
         self.rows.clear();
-        self.rows.extend(self.due[due].iter().map(|&(_, row)| row).filter(is_still_due));
-
-        let column =
-            job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
-        self.rows.iter().for_each(|&row| column[usize::from(row)] = NextThink::NEVER);
+        for &(_, row) in &self.due[due] {
+            let next = &mut column[usize::from(row)];
+            // An earlier think of this tick may have cancelled or moved it.
+            if next.deadline() <= now && next.think() == id {
+                *next = NextThink::NEVER;
+                self.rows.push(row);
+            }
+        }
         if job.program.think(think).is_some_and(|(runner, _)| runner.matches(&job.chunk)) {
             self.pace.run(job, think, Rows::Only(&self.rows));
         } else {

@@ -15,6 +15,9 @@ const BLOCKS: usize = CHUNK_ROWS / BLOCK;
 /// Stands for every delay that does not fit, and for rows past the end.
 const FAR: i16 = i16::MAX;
 
+/// Rarely are more rows of a block due in one tick.
+const AT_ONCE: usize = 4;
+
 pub struct Deadlines {
     base: Tick,
     /// At most the least of `minima`.
@@ -51,29 +54,32 @@ impl Deadlines {
             self.len = column.len();
         }
         match written {
-            Rows::Only(rows) if self.base <= now && self.delay(now) < FAR => {
-                self.reread(column, rows)
+            Rows::Only(rows) if self.base <= now && delay(self.base, now) < FAR => {
+                self.read(column, rows.iter().map(|&row| row.into()));
             }
             _ => {
                 (self.base, self.earliest, self.minima) = (now, FAR, [FAR; _]);
-                column.iter().enumerate().for_each(|(row, next)| self.set(row, *next));
+                self.read(column, 0..column.len());
             }
         }
         self.mark = Some(mark);
     }
 
-    /// Takes the deadlines of `rows` from the column again.
-    pub fn reread(&mut self, column: &[NextThink], rows: &[Row]) {
-        for row in rows.iter().map(|&row| usize::from(row)) {
-            if let Some(next) = column.get(row) {
-                self.set(row, *next);
-            }
+    #[inline]
+    fn read(&mut self, column: &[NextThink], rows: impl Iterator<Item = usize>) {
+        let (base, mut earliest) = (self.base, self.earliest);
+        let delays = &mut self.delays.as_flattened_mut()[..column.len()];
+        for row in rows.filter(|&row| row < column.len()) {
+            let (delay, least) =
+                (delay(base, column[row].deadline()), &mut self.minima[row / BLOCK % BLOCKS]);
+            (delays[row], *least, earliest) = (delay, delay.min(*least), delay.min(earliest));
         }
+        self.earliest = earliest;
     }
 
-    /// Lists the due rows in order. They are then left out of the bounds until they are reread.
+    /// Lists the due rows in order. They are then left out of the bounds until they are written.
     pub fn take_due(&mut self, now: Tick, due: &mut Vec<Row>) {
-        let now = self.delay(now);
+        let now = delay(self.base, now);
         if now >= self.earliest {
             dispatch!(Level::new(), simd => self.scan(simd, now, due));
         }
@@ -81,26 +87,35 @@ impl Deadlines {
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, now: i16, due: &mut Vec<Row>) {
-        for block in ones(split(simd, &self.minima, now).0) {
-            let rows;
+        let blocks = split(simd, &self.minima, now).0;
+        let mut len = due.len();
+        due.resize(len + blocks.count_ones() as usize * AT_ONCE, 0);
+        for block in ones(blocks) {
+            let mut rows;
             (rows, self.minima[block]) = split(simd, &self.delays[block], now);
-            due.extend(ones(rows).map(|row| (block * BLOCK + row) as Row));
+            let count = rows.count_ones() as usize;
+            if count > AT_ONCE {
+                due.resize(due.len() + count, 0);
+            }
+            // Writing a fixed number, even past the last, spares a branch that cannot be predicted.
+            for slots in
+                due[len..len + count.max(1).next_multiple_of(AT_ONCE)].as_chunks_mut::<AT_ONCE>().0
+            {
+                for slot in slots {
+                    *slot = (block * BLOCK) as Row + rows.trailing_zeros() as Row;
+                    rows &= rows.wrapping_sub(1);
+                }
+            }
+            len += count;
         }
+        due.truncate(len);
         self.earliest = split(simd, &self.minima, now).1;
     }
+}
 
-    #[inline]
-    fn set(&mut self, row: usize, next: NextThink) {
-        let delay = self.delay(next.deadline());
-        self.delays[row / BLOCK][row % BLOCK] = delay;
-        self.minima[row / BLOCK] = self.minima[row / BLOCK].min(delay);
-        self.earliest = self.earliest.min(delay);
-    }
-
-    #[inline]
-    fn delay(&self, tick: Tick) -> i16 {
-        tick.0.saturating_sub(self.base.0).min(FAR as u64) as i16
-    }
+#[inline]
+fn delay(base: Tick, tick: Tick) -> i16 {
+    tick.0.saturating_sub(base.0).min(FAR as u64) as i16
 }
 
 /// A bit for each delay that is at most `limit`, and the least of the others.

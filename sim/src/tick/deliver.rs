@@ -50,10 +50,9 @@ impl PostOffice {
         // Nothing has been spawned yet at the opening, so no message is ever held twice this way.
         let is_newborn = |target| sorting != Sorting::Opening && world.is_unborn(target);
         self.addressed.clear();
-        for (outbox, post) in senders.iter().map(|it| &it.post).enumerate() {
-            if post.envelopes.is_empty() {
-                continue;
-            }
+        for (outbox, Outbox { post, .. }) in
+            senders.iter().enumerate().filter(|(_, it)| it.has_post)
+        {
             let kinds: SmallVec<[Option<u32>; 8]> =
                 post.letters.types().map(|it| program.message_kinds.get(&it).copied()).collect();
             for envelope in &post.envelopes {

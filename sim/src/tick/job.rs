@@ -7,7 +7,7 @@ use nextthink_core::Tick;
 use nextthink_core::engine::{ChunkMut, Row, Rows};
 use nextthink_jobs::{Crew, Job};
 
-use super::program::Program;
+use super::program::{Program, Timing};
 use crate::error::{Culprit, TickError};
 use crate::forecast::Undealt;
 use crate::snapshot::Snapshot;
@@ -63,7 +63,7 @@ impl Scene<'_> {
             let lap_start = job.start();
             work(&mut ChunkJob { program, pass, chunk: chunk.reborrow(), out, crew, lap_start });
             out.commands.finish(&mut chunk, past);
-            out.post.address(past);
+            out.seal_post(past);
         }));
         if let Err(panic) = outcome {
             let think = out.running.map(|index| program.function(index).name.as_str());
@@ -99,9 +99,12 @@ impl ChunkJob<'_> {
     }
 
     fn write_reschedules(&mut self) {
-        let Outbox { reschedules, scratch_rows: rows, .. } = &mut *self.out;
+        let Outbox { reschedules, scratch_rows: rows, running, .. } = &mut *self.out;
         rows.clear();
-        rows.extend(reschedules.iter().map(|&(row, _): &(Row, _)| row));
+        // A scheduled think's rows have been claimed already.
+        if !matches!(running.and_then(|it| self.program.think(it)), Some((_, Timing::WhenDue))) {
+            rows.extend(reschedules.iter().map(|&(row, _): &(Row, _)| row));
+        }
         let column =
             self.chunk.write::<NextThink>(Rows::Only(rows)).expect("checked by `think_in`");
         reschedules.drain(..).for_each(|(row, next)| column[usize::from(row)] = next);

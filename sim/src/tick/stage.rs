@@ -90,9 +90,9 @@ impl StageRun<'_> {
         let mut unsorted = first;
         let mut opening_mail = opening_mail.peekable();
         if opening_mail.peek().is_some() {
-            let post = &mut self.output.add_outbox().post;
-            opening_mail.for_each(|parcel| parcel.post(post));
-            post.address(self.scene.past);
+            let outbox = self.output.add_outbox();
+            opening_mail.for_each(|parcel| parcel.post(&mut outbox.post));
+            outbox.seal_post(self.scene.past);
             self.deliver(&mut unsorted, OPENING_ROUND, Sorting::Opening);
         }
 
@@ -154,7 +154,7 @@ impl StageRun<'_> {
     fn deliver(&mut self, unsorted: &mut usize, number: u32, sorting: Sorting) -> bool {
         let senders = std::mem::replace(unsorted, self.output.used)..self.output.used;
         let Output { outboxes, post_office, .. } = &mut *self.output;
-        if outboxes[senders.clone()].iter().all(|outbox| outbox.post.envelopes.is_empty()) {
+        if outboxes[senders.clone()].iter().all(|outbox| !outbox.has_post) {
             return false;
         }
         post_office.sort(&outboxes[senders.clone()], self.scene.past, self.scene.program, sorting);

@@ -11,7 +11,7 @@ use crate::scenario::Scenario;
 
 pub fn write_table(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
     let Outcome { length, threads, census, measured, .. } = outcome;
-    let Scenario { workload, entities, seed, map } = scenario;
+    let Scenario { workload, entities, seed, map, .. } = scenario;
     let place = map.as_ref().map(|path| format!(" on {}", path.display())).unwrap_or_default();
     let (entities, plural) = (HumanCount((*entities).into()), if *threads == 1 { "" } else { "s" });
     writeln!(out, "{workload}{place}: {entities} entities, {threads} thread{plural}, seed {seed}")?;

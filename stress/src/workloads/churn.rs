@@ -1,9 +1,10 @@
 //! About 10% of the world is replaced each tick, and 2% changes archetype.
 
 use nextthink::prelude::*;
+use nextthink::{Builder, indices_where};
 
 use super::hashing::{Dice, Digest, sum};
-use super::{Id, Velocity, Workload, advance};
+use super::{Form, Id, Velocity, Workload, advance, advance_all};
 
 #[derive(Component, Clone, Copy)]
 struct Life(u32);
@@ -12,33 +13,89 @@ struct Life(u32);
 #[derive(Component, Clone, Copy)]
 struct Burning(u32);
 
-pub fn set_up(entities: u32, seed: u64) -> Workload {
-    let (mut world, dice) = (World::new(), Dice::new(seed));
-    world.spawn_batch((0..entities).map(|id| spark(&dice, id, Tick(0))));
+#[derive(Clone, Copy)]
+struct Rules {
+    dice: Dice,
+    sparks: u32,
+}
 
+pub fn set_up(sparks: u32, seed: u64, form: Form) -> Workload {
+    let (mut world, rules) = (World::new(), Rules { dice: Dice::new(seed), sparks });
+    world.spawn_batch((0..sparks).map(|id| rules.spark(id, Tick(0))));
+    let builder = Simulation::builder().world(world);
+    let builder = match form {
+        Form::Plain => plain(builder, rules),
+        Form::Tuned => tuned(builder, rules),
+    };
+    Workload { builder, checksum }
+}
+
+fn plain(builder: Builder, rules: Rules) -> Builder {
     let age = move |cx: &mut Think, id: &Id, life: &mut Life| {
         life.0 -= 1;
         if life.0 == 0 {
-            cx.despawn();
-            cx.spawn(spark(&dice, id.0.wrapping_add(entities), cx.tick()));
+            rules.replace(cx, id);
         }
     };
     let ignite = move |cx: &mut Think, id: &Id, life: &Life, burning: Option<&Burning>| {
-        if dice.roll(id.0, cx.tick()).below(7, 50) == 0 && life.0 > 0 {
-            match burning {
-                Some(_) => cx.remove::<Burning>(cx.entity()),
-                None => cx.insert(cx.entity(), Burning(cx.tick().0 as u32)),
-            }
+        if rules.is_touched(id, cx.tick()) && life.0 > 0 {
+            toggle(cx, burning.is_some());
         }
     };
-    let builder = Simulation::builder().world(world).think(advance);
-    Workload { builder: builder.think(age).named("age").think(ignite).named("ignite"), checksum }
+    builder.think(advance).think(age).named("age").think(ignite).named("ignite")
 }
 
-fn spark(dice: &Dice, id: u32, tick: Tick) -> (Id, Position, Velocity, Life) {
-    let roll = dice.roll(id, tick);
-    let life = Life(1 + roll.below(6, 20));
-    (Id(id), Position(roll.unit3(0) * 1000.0), Velocity(roll.unit3(3) - 0.5), life)
+fn tuned(builder: Builder, rules: Rules) -> Builder {
+    let builder = builder.think(advance_all).think(
+        #[inline(always)]
+        move |cx: &mut Batch, ids: &[Id], lives: &mut [Life]| {
+            lives.iter_mut().for_each(|life| life.0 -= 1);
+            for index in indices_where(lives, |life| life.0 == 0) {
+                rules.replace(&mut cx.at(index), &ids[index]);
+            }
+        },
+    );
+    let builder = builder.named("age").think(
+        #[inline(always)]
+        move |cx: &mut Batch, ids: &[Id], lives: &[Life], burning: Option<&[Burning]>| {
+            let tick = cx.tick();
+            for index in indices_where(ids, |id| rules.is_touched(id, tick)) {
+                if lives[index].0 > 0 {
+                    toggle(&mut cx.at(index), burning.is_some());
+                }
+            }
+        },
+    );
+    builder.named("ignite")
+}
+
+impl Rules {
+    #[inline(always)]
+    fn spark(&self, id: u32, tick: Tick) -> (Id, Position, Velocity, Life) {
+        let roll = self.dice.roll(id, tick);
+        let life = Life(1 + roll.below(6, 20));
+        (Id(id), Position(roll.unit3(0) * 1000.0), Velocity(roll.unit3(3) - 0.5), life)
+    }
+
+    #[inline(always)]
+    fn replace(&self, cx: &mut Think, id: &Id) {
+        cx.despawn();
+        cx.spawn(self.spark(id.0.wrapping_add(self.sparks), cx.tick()));
+    }
+
+    #[inline]
+    fn is_touched(&self, id: &Id, tick: Tick) -> bool {
+        self.dice.roll(id.0, tick).is_one_in_50(7)
+    }
+}
+
+#[inline]
+fn toggle(cx: &mut Think, is_burning: bool) {
+    if is_burning {
+        cx.remove::<Burning>(cx.entity());
+    } else {
+        cx.insert(cx.entity(), Burning(cx.tick().0 as u32));
+    }
 }
 
 fn checksum(snapshot: &Snapshot) -> u64 {

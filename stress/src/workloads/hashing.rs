@@ -43,6 +43,13 @@ impl Roll<'_> {
         (self.bits(salt) % u64::from(bound)) as u32
     }
 
+    /// `below(salt, 50) == 0`, without the division, which keeps a loop from vectorising.
+    #[inline]
+    pub fn is_one_in_50(self, salt: usize) -> bool {
+        const INVERSE_OF_25: u64 = 0x8F5C_28F5_C28F_5C29;
+        self.bits(salt).wrapping_mul(INVERSE_OF_25).rotate_right(1) <= u64::MAX / 50
+    }
+
     #[inline]
     pub fn unit(self, salt: usize) -> f32 {
         (self.bits(salt) >> 40) as f32 / 16_777_216.0

@@ -1,11 +1,15 @@
 //! Dense arithmetic: seven cheap steps over every entity.
 
+use bytemuck::{Pod, Zeroable};
 use nextthink::prelude::*;
 
 use super::hashing::{Dice, Digest, sum};
-use super::{Cooldown, Id, Velocity, Workload, advance};
+use super::{Axes, Cooldown, Form, Id, Velocity, Workload, advance, advance_all, axes, axes_mut};
 
-#[derive(Component, Clone, Copy)]
+const SIDE: f32 = 1000.0;
+
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Goal(Vec3);
 
 #[derive(Component, Clone, Copy)]
@@ -17,18 +21,24 @@ struct Energy(f32);
 #[derive(Component, Clone, Copy)]
 struct Marker<const BIT: u32>;
 
-pub fn set_up(entities: u32, seed: u64) -> Workload {
+pub fn set_up(entities: u32, seed: u64, form: Form) -> Workload {
     let (mut world, dice) = (World::new(), Dice::new(seed));
     for id in 0..entities {
-        let [position, goal] = [0, 3].map(|salt| dice.roll(id, Tick(0)).unit3(salt) * 1000.0);
+        let [position, goal] = [0, 3].map(|salt| dice.roll(id, Tick(0)).unit3(salt) * SIDE);
         let body = (Position(position), Velocity(Vec3::ZERO), Goal(goal));
         let boid = world.spawn((Id(id), body, Health(50.0), Energy(10.0), Cooldown(id % 60)));
         mark::<0>(&mut world, boid, id);
         mark::<1>(&mut world, boid, id);
         mark::<2>(&mut world, boid, id);
     }
-    let builder = Simulation::builder().world(world).think(steer).think(drag).think(advance);
-    Workload { builder: builder.think(confine).think(drain).think(heal).think(recharge), checksum }
+    let builder = Simulation::builder().world(world);
+    let builder = match form {
+        Form::Plain => builder.think(steer).think(drag).think(advance).think(confine),
+        Form::Tuned => {
+            builder.think(steer_all).think(drag_all).think(advance_all).think(confine_all)
+        }
+    };
+    Workload { builder: builder.think(drain).think(heal).think(recharge), checksum }
 }
 
 fn mark<const BIT: u32>(world: &mut World, boid: Entity, id: u32) {
@@ -37,16 +47,44 @@ fn mark<const BIT: u32>(world: &mut World, boid: Entity, id: u32) {
     }
 }
 
+#[inline]
+fn steered<A: Axes>(velocity: A, position: A, goal: A) -> A {
+    velocity + (goal - position) * 0.01
+}
+
+#[inline]
+fn dragged<A: Axes>(velocity: A) -> A {
+    velocity * 0.99
+}
+
 fn steer(velocity: &mut Velocity, position: &Position, goal: &Goal) {
-    velocity.0 += (goal.0 - position.0) * 0.01;
+    velocity.0 = steered(velocity.0, position.0, goal.0);
 }
 
 fn drag(velocity: &mut Velocity) {
-    velocity.0 *= 0.99;
+    velocity.0 = dragged(velocity.0);
 }
 
 fn confine(position: &mut Position) {
-    position.0 = position.0.clamp(Vec3::ZERO, Vec3::splat(1000.0));
+    position.0 = position.0.within(SIDE);
+}
+
+#[inline(always)]
+fn steer_all(velocities: &mut [Velocity], positions: &[Position], goals: &[Goal]) {
+    let sources = axes(positions).iter().zip(axes(goals));
+    for (velocity, (&position, &goal)) in axes_mut(velocities).iter_mut().zip(sources) {
+        *velocity = steered(*velocity, position, goal);
+    }
+}
+
+#[inline(always)]
+fn drag_all(velocities: &mut [Velocity]) {
+    axes_mut(velocities).iter_mut().for_each(|velocity| *velocity = dragged(*velocity));
+}
+
+#[inline(always)]
+fn confine_all(positions: &mut [Position]) {
+    axes_mut(positions).iter_mut().for_each(|position| *position = position.within(SIDE));
 }
 
 fn drain(energy: &mut Energy, velocity: &Velocity) {
