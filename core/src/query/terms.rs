@@ -55,8 +55,25 @@ pub trait Query: Borrows {
 }
 
 /// A [`Query`] that writes nothing, and so works on snapshots.
+///
+/// # Safety
+///
+/// Its items must only read, since snapshots share their columns. So this is refused:
+///
+/// ```compile_fail,E0200
+/// use nextthink_core::{Component, ReadOnly, engine::Chunk};
+///
+/// #[derive(Component, Clone)]
+/// struct Health(i32);
+///
+/// impl ReadOnly for &mut Health {
+///     fn fetch(chunk: &Chunk) -> Option<Self::Fetch> {
+///         <&Health>::fetch(chunk)
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a read-only query")]
-pub trait ReadOnly: Query {
+pub unsafe trait ReadOnly: Query {
     #[doc(hidden)]
     fn fetch(chunk: &Chunk) -> Option<Self::Fetch>;
 }
@@ -138,7 +155,8 @@ impl<T: Component> Query for &T {
     }
 }
 
-impl<T: Component> ReadOnly for &T {
+// SAFETY: it gives shared references.
+unsafe impl<T: Component> ReadOnly for &T {
     #[inline(always)]
     fn fetch(chunk: &Chunk) -> Option<NonNull<T>> {
         Some(start(chunk.column::<T>()?.into(), chunk))
@@ -212,7 +230,8 @@ impl Query for Entity {
     }
 }
 
-impl ReadOnly for Entity {
+// SAFETY: it gives copies.
+unsafe impl ReadOnly for Entity {
     #[inline(always)]
     fn fetch(chunk: &Chunk) -> Option<NonNull<Entity>> {
         Some(start(chunk.entities().into(), chunk))
@@ -251,7 +270,8 @@ macro_rules! filter {
             }
         }
 
-        impl<T: Component> ReadOnly for $name<T> {
+        // SAFETY: it gives nothing.
+        unsafe impl<T: Component> ReadOnly for $name<T> {
             #[inline(always)]
             fn fetch(chunk: &Chunk) -> Option<()> {
                 (chunk.has::<T>() == $wanted).then_some(())
@@ -309,7 +329,8 @@ impl<Q: Query> Query for Option<Q> {
     }
 }
 
-impl<Q: ReadOnly> ReadOnly for Option<Q> {
+// SAFETY: it gives what `Q` does.
+unsafe impl<Q: ReadOnly> ReadOnly for Option<Q> {
     #[inline(always)]
     fn fetch(chunk: &Chunk) -> Option<Self::Fetch> {
         Some(Q::fetch(chunk))
@@ -361,7 +382,8 @@ macro_rules! tuples {
                 }
             }
 
-            impl<$($term: ReadOnly),*> ReadOnly for ($($term,)*) {
+            // SAFETY: it gives what its terms do.
+            unsafe impl<$($term: ReadOnly),*> ReadOnly for ($($term,)*) {
                 #[inline(always)]
                 fn fetch(chunk: &Chunk) -> Option<Self::Fetch> {
                     Some(($($term::fetch(chunk)?,)*))
