@@ -45,9 +45,10 @@ impl Simulation {
         if let Some(Ok(retired)) = self.retired.take().map(Arc::try_unwrap) {
             world.recycle(retired.into_state());
         }
-        let edits =
-            self.is_edited.then(|| (ticker.seal(world, latest), world.record_mut().clone()));
-        let start: &Snapshot = edits.as_ref().map_or(latest, |(sealed, _)| sealed);
+        // Kept from before the seal, which drops empty chunks and so changes where later edits go.
+        let edits = self.is_edited.then(|| (WorldState::clone(world), world.record_mut().clone()));
+        let sealed = self.is_edited.then(|| ticker.seal(world, latest));
+        let start: &Snapshot = sealed.as_ref().unwrap_or(latest);
         inputs.drain_channel();
         ticker.meter.lap(Phase::Intake);
 
@@ -56,13 +57,15 @@ impl Simulation {
                 self.is_edited = false;
                 let handled = std::mem::take(&mut inputs.pending);
                 self.publish(next);
-                drop((edits, handled));
+                drop((edits, sealed, handled));
                 self.ticker.meter.lap(Phase::Publish);
                 Ok(())
             }
             Err(panic) => {
-                let mut before = World::from(WorldState::clone(start));
-                *before.record_mut() = edits.map(|(_, record)| record).unwrap_or_default();
+                let (state, record) =
+                    edits.unwrap_or_else(|| (WorldState::clone(latest), Default::default()));
+                let mut before = World::from(state);
+                *before.record_mut() = record;
                 let abandoned = std::mem::replace(world, before);
                 ticker.forget_last_tick();
                 drop(abandoned);

@@ -102,6 +102,26 @@ fn a_panic_leaves_the_world_the_edits_and_the_inputs() {
 }
 
 #[test]
+fn a_failed_tick_between_edits_leaves_no_trace() {
+    let hashes = [false, true].map(|fails| {
+        let mut sim = inline().on_message(|_: &Note| panic!("refused")).build().unwrap();
+        let (first, second) = (sim.world_mut().spawn(Tag), sim.world_mut().spawn(Count(0)));
+        run(&mut sim, 1);
+        // This leaves a chunk empty, which decides where the next archetype goes.
+        sim.world_mut().despawn(first);
+        if fails {
+            sim.input_sender().send(second, Note(0)).unwrap();
+            sim.tick().unwrap_err();
+            sim.pending_inputs().clear();
+        }
+        sim.world_mut().spawn(Diary::default());
+        run(&mut sim, 1);
+        hash(&sim)
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
 fn the_first_panic_in_job_order_is_reported() {
     fn trip(cx: &mut Think, count: &mut Count) {
         // Spawning makes later jobs wait for the ones that panic.
