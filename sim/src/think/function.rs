@@ -10,7 +10,7 @@ use nextthink_core::{Columns, Query, SliceQuery, Tick};
 
 use super::batch::Batch;
 use super::context::Think;
-use super::name::{Schedulable, ThinkId, default_name};
+use super::name::{Schedulable, ThinkId, default_name, is_closure};
 use super::next_think::NextThink;
 use super::outbox::Outbox;
 use super::pass::Pass;
@@ -297,6 +297,11 @@ impl ThinkRef<()> for &str {
 impl<M, F: ThinkFn<M>> ThinkRef<(M,)> for F {
     #[inline]
     fn id(&self) -> ThinkId {
+        assert!(
+            !is_closure::<F>(),
+            "a {} has no name of its own; give it one with `Builder::named`, and pass that",
+            default_name::<F>()
+        );
         ThinkId::of(&default_name::<F>())
     }
 
@@ -319,6 +324,10 @@ fn not_schedulable(name: &str) -> ! {
 impl NextThink {
     /// Runs `think` at `tick`. Pass the function or, if it is a closure or was
     /// [renamed](crate::Builder::named), its name.
+    ///
+    /// # Panics
+    ///
+    /// If `think` is a closure.
     #[inline]
     pub fn at<M>(tick: Tick, think: impl ThinkRef<M>) -> Self {
         Self::new(tick, think.id())

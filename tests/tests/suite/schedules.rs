@@ -131,3 +131,16 @@ fn scheduling_an_unregistered_think_fails_the_tick() {
     let entity = sleeper(&mut sim, 1);
     assert_mentions(sim.tick().unwrap_err(), &[&entity.to_string(), "think_when_due"]);
 }
+
+/// Closures of one function differ only by the number that the builder gives them.
+#[test]
+fn a_closure_is_not_mistaken_for_another() {
+    let first = |diary: &mut Diary| diary.0.push(1);
+    let second = |diary: &mut Diary| diary.0.push(2);
+    let builder = inline().think_when_due(first).think_when_due(second).named("second");
+    let mut sim = builder.build().unwrap();
+    assert_mentions(panic_text(|| NextThink::at(Tick(1), second)), &["closure", "Builder::named"]);
+    let entity = sim.world_mut().spawn((Diary::default(), NextThink::at(Tick(1), "second")));
+    run(&mut sim, 1);
+    assert_eq!(diary(&sim, entity), [2]);
+}
