@@ -28,15 +28,22 @@ pub fn sort_if_loaded(world: &mut World, meter: &mut Meter) -> bool {
     !archetypes.is_empty()
 }
 
-/// In some ticks, brings strays home in the archetypes whose positions were written since `before`.
+/// In some ticks, brings strays home in the archetypes whose positions changed since `before`.
 pub fn gather_strays(world: &mut World, before: &WorldState, tick: Tick, meter: &mut Meter) {
     if tick.0.is_multiple_of(TICKS_BETWEEN_ROUNDS) {
         for chunks in archetypes(world) {
-            if chunks.iter().any(|&id| !std::ptr::eq(positions(world, id), positions(before, id))) {
+            if chunks.iter().any(|&id| differ(positions(world, id), positions(before, id))) {
                 sort(world, &chunks, Scope::Strays, meter);
             }
         }
     }
+}
+
+/// One NaN counts as equal to another, as in the state hash.
+fn differ(a: &[Position], b: &[Position]) -> bool {
+    let [a, b]: [&[f32]; 2] = [a, b].map(bytemuck::cast_slice);
+    let is_same = |(a, b): (&f32, &f32)| a == b || a.is_nan() && b.is_nan();
+    !std::ptr::eq(a, b) && (a.len() != b.len() || !a.iter().zip(b).all(is_same))
 }
 
 /// The chunks of each archetype that is worth ordering.
