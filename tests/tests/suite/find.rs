@@ -9,7 +9,7 @@ type Shape = fn(&mut Rng) -> Vec3;
 
 const LAYERS: [Layer; 6] = [Layer(0), Layer(0), Layer(0), Layer(0), Layer(1), Layer(200)];
 
-fn cube(rng: &mut Rng) -> Vec3 {
+pub fn cube(rng: &mut Rng) -> Vec3 {
     Vec3::new(rng.signed(), rng.signed(), rng.signed()) * 100.0
 }
 
@@ -74,7 +74,7 @@ fn edit(world: &mut World, shape: Shape, rng: &mut Rng) {
     }
 }
 
-fn check(world: &Snapshot, shape: Shape, rng: &mut Rng, context: &str) {
+pub fn check(world: &Snapshot, shape: Shape, rng: &mut Rng, context: &str) {
     let indexed = world.query::<(Entity, &Position, &Layer)>().filter(|it| it.1.0.is_finite());
     let points: Vec<_> = indexed.map(|(entity, at, layer)| (entity, at.0, *layer)).collect();
     for search in 0..12 {
@@ -141,6 +141,84 @@ fn agrees_with_brute_force(shape: Shape) {
             }
         }
     }
+}
+
+/// Many tiles whose points creep at `speed`, so that they are followed for several ticks between
+/// sortings, with a few births and deaths to splice in.
+fn agrees_while_drifting(shape: Shape, speed: Vec3) {
+    let drift = move |cx: &mut Think, me: Entity, position: &mut Position| {
+        let (rates, rng) = (*cx.resource::<Rates>(), &mut Rng(cx.random().bits()));
+        if me.slot() as usize % 1000 < rates.nudged {
+            position.0 += (cube(&mut Rng(me.to_bits())) / 70.0).round() * speed;
+        }
+        if rng.below(4000) < rates.changed {
+            match rng.below(4) {
+                0 => cx.despawn(),
+                1 => _ = cx.spawn((Position(shape(rng)), rng.pick(&LAYERS))),
+                2 => cx.insert(me, rng.pick(&LAYERS)),
+                _ => cx.insert(me, Tag),
+            }
+        }
+    };
+    for seed in seeds(1) {
+        let (mut world, rng) = (World::new(), &mut Rng(seed));
+        world.spawn_batch((0..18_000).map(|_| (Position(shape(rng)), rng.pick(&LAYERS))));
+        let builder = Simulation::builder().executor(eager_crew(1 + seed as usize % 3));
+        let mut sim = builder.world(world).seed(seed).think(drift).build().unwrap();
+        for step in 0..48 {
+            let (nudged, changed) = (rng.pick(&[0, 1, 1000, 1000]), rng.pick(&[0, 1, 20]));
+            sim.world_mut().insert_resource(Rates { nudged, flung: 0, changed });
+            run(&mut sim, 1);
+            let (world, context) = (sim.snapshot(), format!("seed {seed}, step {step}"));
+            if step % 8 == 7 {
+                check(world, shape, rng, &context);
+            }
+            check_close_up(world, rng, &context);
+        }
+    }
+}
+
+/// Searches that just reach a point, which is where a point that has left its cell gets missed.
+fn check_close_up(world: &Snapshot, rng: &mut Rng, context: &str) {
+    let on_layer = world.query::<(Entity, &Position, &Layer)>().filter(|it| *it.2 == Layer(0));
+    let points: Vec<_> = on_layer.map(|(entity, at, _)| (entity, at.0)).collect();
+    for &(entity, at) in points.iter().skip(rng.below(16)).step_by(16) {
+        assert!(world.find(at, 0.0).all().iter().any(|it| it.entity == entity), "{context}");
+    }
+    for _ in 0..40 {
+        let center = rng.pick(&points).1.midpoint(rng.pick(&points).1);
+        let measure = |&(entity, at): &(Entity, Vec3)| {
+            let d = at - center;
+            (((d.x * d.x + d.y * d.y) + d.z * d.z).to_bits(), entity)
+        };
+        let found = world.find(center, f32::INFINITY).on(Layer(0)).nearest();
+        let found = found.map(|it| (it.distance_squared.to_bits(), it.entity));
+        assert_eq!(found, points.iter().map(measure).min(), "{context}, from {center}");
+    }
+}
+
+#[test]
+fn drifting_in_a_cube() {
+    agrees_while_drifting(cube, Vec3::splat(0.2));
+}
+
+#[test]
+fn drifting_on_flat_ground() {
+    agrees_while_drifting(|rng| cube(rng).with_y(3.0), Vec3::new(0.05, 0.0, 0.05));
+}
+
+#[test]
+fn drifting_in_steps_that_keep_exact_ties() {
+    agrees_while_drifting(
+        |rng| (cube(rng) / 2.0).round().with_z(0.0),
+        Vec3::new(1.0, 1.0, 0.0) / 32.0,
+    );
+}
+
+#[test]
+fn drifting_far_from_the_origin() {
+    // Out here, a step is the smallest that a coordinate can take.
+    agrees_while_drifting(|rng| cube(rng) + Vec3::new(3e6, -3e6, 0.0), Vec3::splat(0.25));
 }
 
 #[test]
