@@ -62,7 +62,9 @@ impl<'a, Q: Query> Columns<'a, Q> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn run(&mut self, rows: Range<usize>) -> Columns<'_, Q> {
-        assert!(self.rows.start <= rows.start && rows.start <= rows.end && rows.end <= self.rows.end);
+        assert!(
+            self.rows.start <= rows.start && rows.start <= rows.end && rows.end <= self.rows.end
+        );
         Columns { fetch: self.fetch, rows, chunk: PhantomData }
     }
 

@@ -54,8 +54,13 @@ impl Cells {
     /// The first and last of the two lines closest to a point along each axis, and how far from
     /// the point the other lines begin, at least.
     #[inline(always)]
-    pub fn block_around<S: Simd>(&self, simd: S, point: f32x4<S>) -> (i32x4<S>, i32x4<S>, f32x4<S>) {
-        let (last, far) = (f32x4::load_array(simd, self.last_line), f32x4::splat(simd, f32::INFINITY));
+    pub fn block_around<S: Simd>(
+        &self,
+        simd: S,
+        point: f32x4<S>,
+    ) -> (i32x4<S>, i32x4<S>, f32x4<S>) {
+        let (last, far) =
+            (f32x4::load_array(simd, self.last_line), f32x4::splat(simd, f32::INFINITY));
         let line = (point - f32x4::load_array(simd, self.origin)) * self.per_unit;
         let first: i32x4<S> = (line - 0.5).min(last - 1.0).max(0.0).to_int();
         let low: f32x4<S> = first.to_float();

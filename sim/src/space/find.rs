@@ -207,12 +207,16 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
     fn visit(&self, mut visit: impl FnMut(Found)) {
         let Area { center, mut limit, .. } = self.area;
         for tree in self.area.trees() {
-            tree.search(center, &mut limit, &mut |Point { entity, position, .. }, distance_squared, _| {
-                let found = Found { entity, position, distance_squared };
-                if self.filter.accepts(&found) {
-                    visit(found);
-                }
-            });
+            tree.search(
+                center,
+                &mut limit,
+                &mut |Point { entity, position, .. }, distance_squared, _| {
+                    let found = Found { entity, position, distance_squared };
+                    if self.filter.accepts(&found) {
+                        visit(found);
+                    }
+                },
+            );
         }
     }
 

@@ -101,7 +101,13 @@ impl Bench {
     /// Lists where each of the tile's entities is now, and a removal for each that is no longer on
     /// `layer`. Given `suspects`, only the entities that were there are looked up.
     #[inline(always)]
-    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Layer, suspects: Option<&Vec<Place>>) {
+    fn find_places(
+        &mut self,
+        tile: &Tile,
+        world: &Frozen,
+        layer: Layer,
+        suspects: Option<&Vec<Place>>,
+    ) {
         let Points { entities: members, places: old_places, .. } = tile.points();
         let (entities, layers) = (world.lookup::<Entity>(), world.lookup::<Layer>());
         let positions = world.lookup::<Position>();
@@ -109,7 +115,8 @@ impl Bench {
         self.splices.clear();
         let mut check = |index: usize| {
             let (entity, old) = (members[index], old_places[index]);
-            let place = if entities.at(old) == Some(&entity) { Some(old) } else { world.place(entity) };
+            let place =
+                if entities.at(old) == Some(&entity) { Some(old) } else { world.place(entity) };
             match place.filter(|&it| layers.at(it) == Some(&layer) && positions.at(it).is_some()) {
                 Some(place) => self.places[index] = place,
                 None => {
@@ -122,7 +129,11 @@ impl Bench {
         for (block, places) in old_places.chunks(64).enumerate() {
             for suspect in suspects {
                 if places.iter().fold(false, |any, place| any | (place == suspect)) {
-                    places.iter().position(|it| it == suspect).into_iter().for_each(|at| check(block * 64 + at));
+                    places
+                        .iter()
+                        .position(|it| it == suspect)
+                        .into_iter()
+                        .for_each(|at| check(block * 64 + at));
                 }
             }
         }

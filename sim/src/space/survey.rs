@@ -83,9 +83,13 @@ impl Survey {
             differences(entities, &new.entities[rows.clone()])
                 | differences(layers, &new.layers[rows])
         });
-        for (count, row) in replaced.chain(common..old.entities.len().max(new.entities.len())).enumerate() {
+        for (count, row) in
+            replaced.chain(common..old.entities.len().max(new.entities.len())).enumerate()
+        {
             match old.layers.get(row) {
-                Some(_) if count < most_marks => self.mark(index, &old, row, Some(Place::new(chunk, row))),
+                Some(_) if count < most_marks => {
+                    self.mark(index, &old, row, Some(Place::new(chunk, row)))
+                }
                 Some(&layer) => self.shuffled_layers = self.shuffled_layers | layer,
                 None => {}
             }

@@ -6,8 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x16, i32x16};
 use glam::Vec3;
-use nextthink_core::engine::{Place, ones, prefetch};
 use nextthink_core::Lookup;
+use nextthink_core::engine::{Place, ones, prefetch};
 
 use super::bounds::{Bounds, reach};
 use super::cells::{Cells, padded};
@@ -48,7 +48,15 @@ impl Default for Tile {
         let points =
             Points { axes: std::array::from_fn(|_| vec![0.0; LANES]), ..Points::default() };
         let cells = Cells::fit(&Bounds::EMPTY, 1);
-        Self { cells, slop: 0.0, most_slop: 0.0, varies: [0; 2], splices_left: 0, starts: vec![0; 2], points }
+        Self {
+            cells,
+            slop: 0.0,
+            most_slop: 0.0,
+            varies: [0; 2],
+            splices_left: 0,
+            starts: vec![0; 2],
+            points,
+        }
     }
 }
 
@@ -171,7 +179,8 @@ impl Tile {
     #[inline(always)]
     pub fn probe<S: Simd>(&self, simd: S, center: f32x4<S>) -> Probe<S> {
         let (low, high, gaps) = self.cells.block_around(simd, center);
-        let (far, lanes) = (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
+        let (far, lanes) =
+            (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
         let (mut best, mut second, mut best_index) = (far, far, lanes);
         for z in low[2]..high[2] + 1 {
             for y in low[1]..high[1] + 1 {
@@ -180,7 +189,9 @@ impl Tile {
                 prefetch(self.points.entities.as_ptr().wrapping_add(end).wrapping_sub(1));
                 loop {
                     let indices = lanes + first as i32;
-                    let distances = indices.simd_lt(end as i32).select(self.distances(simd, first, center), far);
+                    let distances = indices
+                        .simd_lt(end as i32)
+                        .select(self.distances(simd, first, center), far);
                     best_index = distances.simd_lt(best).select(indices, best_index);
                     (best, second) = (best.min(distances), second.min(best.max(distances)));
                     first += LANES;
@@ -192,7 +203,8 @@ impl Tile {
         }
 
         let distance = best.reduce_min();
-        let (nearest, ties) = (best.simd_eq(distance).to_bitmask(), second.simd_eq(distance).to_bitmask());
+        let (nearest, ties) =
+            (best.simd_eq(distance).to_bitmask(), second.simd_eq(distance).to_bitmask());
         Probe {
             distance,
             index: best_index[nearest.trailing_zeros() as usize % LANES] as u32,
@@ -204,8 +216,10 @@ impl Tile {
     /// Calls `visit` with each point within `limit`, a squared distance.
     #[inline(always)]
     pub fn search<S: Simd>(&self, simd: S, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
-        let (center, reach) = (f32x4::load_array(simd, padded(center)), (reach(*limit) + self.slop) * 1.000_001);
-        let (low, high) = (self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach));
+        let (center, reach) =
+            (f32x4::load_array(simd, padded(center)), (reach(*limit) + self.slop) * 1.000_001);
+        let (low, high) =
+            (self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach));
         for z in low[2]..high[2] + 1 {
             for y in low[1]..high[1] + 1 {
                 let (mut first, end) = self.run(low[0], high[0], y, z);

@@ -210,15 +210,23 @@ impl Tree {
 
     #[inline(always)]
     fn glance_with<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Glance<'_> {
-        let (Shortcuts { cells, leaves }, spot) = (&*self.shortcuts, f32x4::load_array(simd, padded(center)));
+        let (Shortcuts { cells, leaves }, spot) =
+            (&*self.shortcuts, f32x4::load_array(simd, padded(center)));
         let mut leaf = &self.leaves[leaves[cells.cell_of(simd, center)] as usize];
         if leaf.clear_within(simd, spot).simd_le(0.0).any_true() {
             leaf = &self.leaves[self.leaf_for(center)];
         }
         let Probe { distance, index, is_tied, seen_within } = leaf.tile.probe(simd, spot);
         let seen = seen_within.min(leaf.clear_within(simd, spot) * 0.999).max(0.0);
-        let saw_all = (seen * seen).simd_gt(if distance < limit { distance } else { limit } + 1e-30).all_true();
-        Glance { distance, index, points: leaf.tile.points(), is_sure: saw_all & !(is_tied & (distance <= limit)) }
+        let saw_all = (seen * seen)
+            .simd_gt(if distance < limit { distance } else { limit } + 1e-30)
+            .all_true();
+        Glance {
+            distance,
+            index,
+            points: leaf.tile.points(),
+            is_sure: saw_all & !(is_tied & (distance <= limit)),
+        }
     }
 }
 
@@ -226,7 +234,8 @@ impl Leaf {
     /// How far from `spot` other tiles' points begin along each axis. Not positive among them.
     #[inline(always)]
     fn clear_within<S: Simd>(&self, simd: S, spot: f32x4<S>) -> f32x4<S> {
-        (spot - f32x4::load_array(simd, self.clearing[0])).min(f32x4::load_array(simd, self.clearing[1]) - spot)
+        (spot - f32x4::load_array(simd, self.clearing[0]))
+            .min(f32x4::load_array(simd, self.clearing[1]) - spot)
     }
 }
 

@@ -90,13 +90,15 @@ fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[
         }
     }
     work.resize_with(trees.len(), Vec::new);
-    let layers = |of: fn(&Survey) -> Layers| surveys.iter().fold(Layers::default(), |set, it| set | of(it));
+    let layers =
+        |of: fn(&Survey) -> Layers| surveys.iter().fold(Layers::default(), |set, it| set | of(it));
     let (moved, shuffled) = (layers(|it| it.moved_layers), layers(|it| it.shuffled_layers));
     for (tree, work) in trees.iter().zip(&mut *work) {
         work.resize_with(tree.leaves.len(), TileWork::default);
         if (moved | shuffled).contains(tree.layer) {
             let is_shuffled = shuffled.contains(tree.layer);
-            work.iter_mut().for_each(|tile| (tile.is_stale, tile.is_shuffled) = (true, is_shuffled));
+            work.iter_mut()
+                .for_each(|tile| (tile.is_stale, tile.is_shuffled) = (true, is_shuffled));
         }
     }
     let tree_of = |layer| find(trees, layer).expect("every layer in use has a tree");
@@ -113,7 +115,10 @@ fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[
 }
 
 /// Neighbouring tiles come together, whatever their layer, since they read the same chunks.
-fn jobs<'a>(trees: &'a mut [Tree], work: &'a mut [Vec<TileWork>]) -> impl Iterator<Item = TileJob<'a>> {
+fn jobs<'a>(
+    trees: &'a mut [Tree],
+    work: &'a mut [Vec<TileWork>],
+) -> impl Iterator<Item = TileJob<'a>> {
     let mut jobs = Vec::with_capacity(work.iter().map(Vec::len).sum());
     for (tree, work) in trees.iter_mut().zip(work) {
         let (layer, level) = (tree.layer, tree.level);
