@@ -1,9 +1,7 @@
 //! Hands snapshots to other threads. Neither side takes a lock.
 
-use std::time::Duration;
-
 use crate::snapshot::Snapshot;
-use crate::sync::thread::{self, Thread};
+use crate::sync::thread::Thread;
 use crate::sync::{Arc, ArcSwap};
 
 struct Channel<X> {
@@ -46,22 +44,27 @@ impl<X> Reader<X> {
 
     /// The newest snapshot, as soon as that is newer than `seen`; `None` after `timeout`.
     ///
-    /// A slow caller skips ticks. Where threads cannot sleep, as in a browser, use `latest`.
-    pub fn wait_newer(&self, seen: &Snapshot<X>, timeout: Duration) -> Option<Arc<Snapshot<X>>> {
+    /// A slow caller skips ticks. It does not exist in a browser, where threads cannot sleep.
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+    pub fn wait_newer(
+        &self,
+        seen: &Snapshot<X>,
+        timeout: std::time::Duration,
+    ) -> Option<Arc<Snapshot<X>>> {
         let stamp = |snapshot: &Snapshot<X>| (snapshot.timeline(), snapshot.tick());
         let newer = || Some(self.latest()).filter(|latest| stamp(latest) > stamp(seen));
         if let Some(latest) = newer() {
             return Some(latest);
         }
 
-        let (me, start) = (thread::current(), std::time::Instant::now());
+        let (me, start) = (crate::sync::thread::current(), std::time::Instant::now());
         self.0.waiters.rcu(|all| all.iter().chain([&me]).cloned().collect::<Vec<_>>());
         let found = loop {
             let (found, left) = (newer(), timeout.saturating_sub(start.elapsed()));
             if found.is_some() || left.is_zero() {
                 break found;
             }
-            thread::park_timeout(left);
+            crate::sync::thread::park_timeout(left);
         };
         let is_other = |waiter: &&Thread| waiter.id() != me.id();
         self.0.waiters.rcu(|all| all.iter().filter(is_other).cloned().collect::<Vec<_>>());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// A monotonic clock.
+/// A monotonic clock. It must not panic.
 pub trait Clock: Send + Sync + 'static {
     /// The time since any fixed moment.
     fn now(&self) -> Duration;

@@ -93,9 +93,9 @@ impl Crew {
         let (runner, start) = (Runner::new(run, &*self.clock), self.now());
         let mut now = start;
         let is_alone = self.workers == 1 || items.size_hint().1 == Some(1);
-        while let Some((index, item)) =
-            items.next_if(|(done, _)| is_alone || was_quick && is_still_quick(now - start, *done))
-        {
+        while let Some((index, item)) = items.next_if(|(done, _)| {
+            is_alone || was_quick && is_still_quick(now.saturating_sub(start), *done)
+        }) {
             let job = Job { index, worker: Worker::CALLER, start: now, turns: &InOrder };
             timings.jobs.push(runner.run(item, job));
             now = timings.jobs[index].end();

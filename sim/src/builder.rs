@@ -18,13 +18,14 @@ use crate::think::{HandlerFn, Step, ThinkFn, runner};
 use crate::tick::Ticker;
 use crate::tick::program::{Code, Function, Program, Stage, Timing};
 
-const MOST_HISTORY: u64 = 1 << 16;
+const MOST_HISTORY: u64 = 1 << 10;
 const MOST_INPUTS: u64 = 1 << 24;
 
 struct Registration {
     name: Cow<'static, str>,
-    /// Whether a repeat of the name may be told apart by a number.
-    is_numberable: bool,
+    /// Whether the name was given. Otherwise closures and repeats are told apart by a number.
+    is_named: bool,
+    is_closure: bool,
     function: TypeId,
     path: &'static str,
     code: Result<Code, AliasError>,
@@ -134,7 +135,7 @@ impl Builder {
     /// without modules. Names key random draws and schedules, and appear in errors and statistics.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         match self.registrations.last_mut() {
-            Some(last) => (last.name, last.is_numberable) = (name.into().into(), false),
+            Some(last) => (last.name, last.is_named) = (name.into().into(), true),
             None => _ = self.first_error.get_or_insert(BuildError::NothingToName(name.into())),
         }
         self
@@ -146,7 +147,7 @@ impl Builder {
         self
     }
 
-    /// Sets how many ticks the log keeps, up to 65,536. The default is 16.
+    /// Sets how many ticks the log keeps, up to 1,024. The default is 16.
     pub fn history(mut self, ticks: usize) -> Self {
         self.check_range("the history", ticks as u64, 1, MOST_HISTORY);
         self.log.depth = ticks;
@@ -204,11 +205,14 @@ impl Builder {
     }
 
     fn register<F: 'static>(mut self, code: Result<Code, AliasError>) -> Self {
-        let function = TypeId::of::<F>();
-        let is_numberable =
-            is_closure::<F>() || self.registrations.iter().any(|it| it.function == function);
-        let (name, path) = (default_name::<F>(), type_name::<F>());
-        self.registrations.push(Registration { name, is_numberable, function, path, code });
+        self.registrations.push(Registration {
+            name: default_name::<F>(),
+            is_named: false,
+            is_closure: is_closure::<F>(),
+            function: TypeId::of::<F>(),
+            path: type_name::<F>(),
+            code,
+        });
         self
     }
 
@@ -224,9 +228,17 @@ fn name_functions(
     program: &mut Program,
 ) -> Result<(), BuildError> {
     let (mut repeats, mut paths) = (HashMap::new(), HashMap::new());
-    for (index, Registration { name, is_numberable, function, path, code }) in
-        (0..).zip(registrations)
+    // A function that is registered twice keeps its plain name where that is used to schedule it.
+    let mut registrations: Vec<_> = (0..).zip(registrations).collect();
+    registrations.sort_by_key(|(_, it)| {
+        it.is_closure || !matches!(it.code, Ok(Code::Think(_, Timing::WhenDue)))
+    });
+    let mut functions = Vec::new();
+    let mut types = hashbrown::HashSet::new();
+    for (index, Registration { name, is_named, is_closure, function, path, code }) in registrations
     {
+        let is_repeat = !types.insert(function);
+        let is_numberable = !is_named && (is_closure || is_repeat);
         let repeat: &mut u32 = repeats.entry(name.clone()).or_default();
         *repeat += 1;
         let name =
@@ -240,8 +252,10 @@ fn name_functions(
             program.schedulable.by_id.insert(id, ThinkIndex(index));
             program.schedulable.by_type.entry(function).or_insert(id);
         }
-        program.functions.push(Function { name, id, code });
+        functions.push((index, Function { name, id, code }));
     }
+    functions.sort_by_key(|&(index, _)| index);
+    program.functions = functions.into_iter().map(|(_, function)| function).collect();
     Ok(())
 }
 

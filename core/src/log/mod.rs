@@ -9,7 +9,7 @@ mod write;
 use std::any::TypeId;
 
 pub use blend::Blend;
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 pub use write::{LogLayout, Shard};
 
 use crate::component::Component;
@@ -28,7 +28,8 @@ struct LogTick {
     slots: Counted<SlotTable>,
     /// In the order of the layout.
     tracks: Vec<Counted<Track>>,
-    teleported: HashSet<Entity>,
+    /// The latest teleport of each entity that has had one in the ticks held, up to this one.
+    teleports: Counted<HashMap<Entity, Tick>>,
 }
 
 /// The logged components of every entity, exactly, for each of the most recent ticks.
@@ -71,7 +72,8 @@ impl Log {
         track.get(place.chunk().index())?.as_ref()?.as_slice().get(place.row())
     }
 
-    /// The entity's `T` a fraction `t` of the way from tick `from` to tick `to`.
+    /// The entity's `T` a fraction `t` of the way from tick `from` to tick `to`, in constant
+    /// time.
     ///
     /// If only one tick has a value, that is the result. Across a teleport nothing is blended: the
     /// earlier value holds until the later tick is reached.
@@ -101,8 +103,8 @@ impl Log {
 
     /// Whether the entity jumped after `earlier`, up to `later`. Both ticks are held.
     fn has_teleport(&self, entity: Entity, earlier: Tick, later: Tick) -> bool {
-        let [earlier, later] = [earlier, later].map(|tick| (tick.0 - self.oldest.0) as usize);
-        self.ticks[earlier + 1..later + 1].iter().any(|tick| tick.teleported.contains(&entity))
+        let teleports = &self.ticks[(later.0 - self.oldest.0) as usize].teleports;
+        teleports.get(&entity).is_some_and(|&tick| tick > earlier)
     }
 
     #[inline]

@@ -101,12 +101,21 @@ impl Log {
             }
         }
 
-        let teleported = teleported.iter().copied().collect();
-        let newest = Counted::new(LogTick { slots: world.slots.clone(), tracks, teleported });
         let kept = &self.ticks[(self.ticks.len() + 1).saturating_sub(self.layout.depth)..];
+        let oldest = Tick(tick.0 - kept.len() as u64);
+        let mut teleports = self.ticks.last().map(|it| it.teleports.clone()).unwrap_or_default();
+        let is_time_to_prune =
+            !teleports.is_empty() && tick.0.is_multiple_of(self.layout.depth as u64);
+        if !teleported.is_empty() || is_time_to_prune {
+            let recent =
+                teleports.iter().map(|(&entity, &at)| (entity, at)).filter(|&(_, at)| at > oldest);
+            teleports =
+                Counted::new(recent.chain(teleported.iter().map(|&it| (it, tick))).collect());
+        }
+        let newest = Counted::new(LogTick { slots: world.slots.clone(), tracks, teleports });
         Self {
             layout: self.layout.clone(),
-            oldest: Tick(tick.0 - kept.len() as u64),
+            oldest,
             ticks: kept.iter().cloned().chain([newest]).collect(),
         }
     }

@@ -9,8 +9,8 @@ use super::journal::{Journal, Mark};
 use super::row::Rows;
 use crate::sync::{Counted, is_unique};
 
-/// Spares beyond this are all pinned by readers, who then free them.
-const MOST_SPARES: usize = 256;
+/// Above the longest log. Spares beyond this are all pinned by readers, who then free them.
+const MOST_SPARES: usize = 1100;
 
 /// Replaced versions of one value, oldest first, each with a note of type `N`.
 #[derive(Debug)]

@@ -7,7 +7,8 @@ use hashbrown::HashMap;
 use super::descriptor::Descriptor;
 use crate::type_map::TypeMap;
 
-/// A component type within one world. Ids depend on the order of first use; names do not.
+/// A component type within one world. Ids depend on the order of first use, even on timelines
+/// since undone, so gameplay must not depend on their order. Names are stable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ComponentId(u32);
 

@@ -144,3 +144,14 @@ fn a_closure_is_not_mistaken_for_another() {
     run(&mut sim, 1);
     assert_eq!(diary(&sim, entity), [2]);
 }
+
+#[test]
+fn a_function_registered_twice_can_be_scheduled() {
+    fn mark(diary: &mut Diary) {
+        diary.0.push(1);
+    }
+    let mut sim = inline().think(mark).think_when_due(mark).build().unwrap();
+    let entity = sim.world_mut().spawn((Diary::default(), NextThink::at(Tick(1), mark)));
+    run(&mut sim, 1);
+    assert_eq!(diary(&sim, entity), [1, 1]);
+}
