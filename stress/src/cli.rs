@@ -4,7 +4,9 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use nextthink::jobs::Pool;
 
 use crate::run::{Length, Workers};
+use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
+use crate::shapes::ShapesArgs;
 
 /// Stands in for an empty command line. It ends before the armies drift apart and the fight fades.
 const DEMO: [&str; 5] = [env!("CARGO_PKG_NAME"), "run", "battle", "--ticks", "900"];
@@ -22,6 +24,12 @@ pub enum Command {
     /// Runs one workload, and reports how long its ticks took
     #[command(allow_negative_numbers = true)]
     Run(RunArgs),
+    /// Measures one workload's speed-up on this machine's cores, and projects it to more
+    #[command(allow_negative_numbers = true)]
+    Scale(ScaleArgs),
+    /// Times awkward worlds beside their natural baselines, to find cliffs
+    #[command(allow_negative_numbers = true)]
+    Shapes(ShapesArgs),
 }
 
 #[derive(Args)]
@@ -66,7 +74,9 @@ mod tests {
     use crate::scenario::Kind;
 
     fn parse(line: &str) -> RunArgs {
-        let Command::Run(args) = or_demo(Cli::parse_from(line.split(' ')));
+        let Command::Run(args) = or_demo(Cli::parse_from(line.split(' '))) else {
+            panic!("`{line}` is not a run")
+        };
         args
     }
 

@@ -21,6 +21,10 @@ pub enum Error {
     Tick(#[from] TickError),
     #[error(transparent)]
     Hash(#[from] HashError),
+    #[error("the run on {0} threads ended in a different state from the run on one")]
+    Diverged(usize),
+    #[error("a tick of this shape should make {expected:?} thinks and messages, not {found:?}")]
+    WrongWork { expected: (u64, u64), found: (u64, u64) },
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),
 }

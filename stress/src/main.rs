@@ -3,11 +3,14 @@
 mod cli;
 mod error;
 mod measure;
+mod median;
 mod moving_ai;
 mod progress;
 mod report;
 mod run;
+mod scale;
 mod scenario;
+mod shapes;
 mod workloads;
 
 use std::io::{self, ErrorKind, Write};
@@ -20,6 +23,8 @@ use progress::Progress;
 fn main() -> ExitCode {
     let result = match cli::parse() {
         Command::Run(args) => run_and_report(&args),
+        Command::Scale(args) => scale::measure_and_report(&args),
+        Command::Shapes(args) => shapes::measure_and_report(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -44,10 +44,6 @@ impl Measurements {
         self.samples.push(stats);
     }
 
-    pub fn samples(&self) -> &[TickStats] {
-        &self.samples
-    }
-
     pub fn mean(&self) -> Duration {
         self.total / self.nanoseconds.len().max(1) as u32
     }

@@ -42,7 +42,7 @@ pub enum Workers {
 }
 
 impl Workers {
-    fn start(self) -> Result<Crew, PoolError> {
+    pub fn start(self) -> Result<Crew, PoolError> {
         Ok(match self {
             Self::Inline => Crew::new(Inline),
             Self::Pool(workers) => Crew::new(Pool::new(workers)?),
