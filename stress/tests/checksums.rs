@@ -9,9 +9,11 @@ type Case = (u32, u64, u32, &'static str, u32);
 
 fn check(workload: &str, cases: &[Case]) {
     for &(entities, seed, ticks, checksum, live) in cases {
-        let flags = format!("--entities {entities} --seed {seed} --warmup 0 --ticks {ticks}");
-        let line = json(&mut stress(&format!("run {workload} {flags}")));
-        assert_eq!((&line["checksum"], &line["live"]), (&checksum.into(), &live.into()), "{flags}");
+        for form in ["plain", "tuned"] {
+            let scenario = format!("--form {form} --entities {entities} --seed {seed}");
+            let line = json(&mut stress(&format!("run {workload} {scenario} --warmup 0 --ticks {ticks}")));
+            assert_eq!((&line["checksum"], &line["live"]), (&checksum.into(), &live.into()), "{scenario}");
+        }
     }
 }
 

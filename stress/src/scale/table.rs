@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use indicatif::HumanCount;
 
 use super::{PROJECTED_CORES, ScaleArgs, Scaling};
+use crate::scenario::Scenario;
 
 const CAVEAT: &str = "\
 The projection replays a sample of the ticks that ran on one thread: each job in turn goes to
@@ -17,7 +18,8 @@ pub fn write(out: &mut impl Write, args: &ScaleArgs, scaling: &Scaling) -> io::R
     let ScaleArgs { scenario, length, runs } = args;
     let entities = HumanCount(scenario.entities.into());
     let (first, last) = (length.warmup + 1, length.total());
-    writeln!(out, "{}: {entities} entities, seed {}", scenario.workload, scenario.seed)?;
+    let Scenario { workload, form, seed, .. } = scenario;
+    writeln!(out, "{workload}, {form:?} form: {entities} entities, seed {seed}")?;
     writeln!(out, "mean of ticks {first} to {last}, median of {runs} alternating runs")?;
 
     // The sampled ticks may be dearer or cheaper than the rest, so they are their own baseline.
