@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 use once_cell::race::OnceBox;
 
 use crate::entity::Entity;
+use crate::prefetch::prefetch;
 use crate::state::WorldState;
 use crate::storage::chunk::Chunk;
 use crate::storage::row::Place;
@@ -110,6 +111,15 @@ impl<'a, T> Lookup<'a, T> {
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&'a T> {
         self.at(self.slots.place_or_nowhere(entity))
+    }
+
+    /// Starts fetching the value at `place`, if there is one.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn prefetch(&self, place: Place) {
+        if let Some(Span(values, _)) = self.spans.get(place.chunk().index()) {
+            prefetch(values.cast::<T>().as_ptr().wrapping_add(place.row()));
+        }
     }
 
     #[doc(hidden)]

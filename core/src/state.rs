@@ -110,6 +110,12 @@ impl WorldState {
         self.slots.place(entity)
     }
 
+    /// Starts fetching the slot of `entity`.
+    #[inline]
+    pub fn prefetch(&self, entity: Entity) {
+        self.slots.prefetch(entity.slot());
+    }
+
     /// Whether `entity` could have been spawned by a think that started from this state.
     pub fn is_unborn(&self, entity: Entity) -> bool {
         self.slots.is_unborn(entity)

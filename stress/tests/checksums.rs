@@ -11,8 +11,13 @@ fn check(workload: &str, cases: &[Case]) {
     for &(entities, seed, ticks, checksum, live) in cases {
         for form in ["plain", "tuned"] {
             let scenario = format!("--form {form} --entities {entities} --seed {seed}");
-            let line = json(&mut stress(&format!("run {workload} {scenario} --warmup 0 --ticks {ticks}")));
-            assert_eq!((&line["checksum"], &line["live"]), (&checksum.into(), &live.into()), "{scenario}");
+            let line =
+                json(&mut stress(&format!("run {workload} {scenario} --warmup 0 --ticks {ticks}")));
+            assert_eq!(
+                (&line["checksum"], &line["live"]),
+                (&checksum.into(), &live.into()),
+                "{scenario}"
+            );
         }
     }
 }

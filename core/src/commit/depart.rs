@@ -91,8 +91,7 @@ impl Departures {
         self.despawned.extend(self.holes.iter().map(|&row| entities[usize::from(row)]));
         if !self.edits.is_empty() {
             self.edit_rows(&mut chunk, jobs, registry);
-            self.holes.clear();
-            chunk.doomed().list_into(&mut self.holes);
+            chunk.doomed().drain_into(&mut self.holes);
         }
         chunk.doomed().clear();
     }

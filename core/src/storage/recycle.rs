@@ -96,6 +96,14 @@ impl<T: Recycle> Recycler<T> {
         &self.journal
     }
 
+    /// The rows in which the current version can differ from an old one.
+    pub fn written_after(&self, is_old: impl Fn(&T) -> bool) -> Rows<'_> {
+        match self.spares.0.back() {
+            Some((previous, mark)) if is_old(previous) => self.journal.since(*mark),
+            _ => Rows::All,
+        }
+    }
+
     pub fn spares(&self) -> impl Iterator<Item = &T> {
         self.spares.iter()
     }

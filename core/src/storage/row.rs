@@ -197,6 +197,13 @@ impl RowSet {
         list.truncate(len);
     }
 
+    /// Replaces `list` with the rows, in ascending order, and removes them.
+    pub fn drain_into(&mut self, list: &mut Vec<Row>) {
+        list.clear();
+        self.list_into(list);
+        self.clear();
+    }
+
     /// The lowest row that is at least `from`.
     #[inline]
     pub(crate) fn first_from(&self, from: usize) -> Option<usize> {

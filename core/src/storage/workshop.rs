@@ -31,6 +31,10 @@ impl Workshop {
         self.columns.iter_mut().for_each(Recycler::release_if_idle);
     }
 
+    pub fn written_after<T: 'static>(&self, column: usize, old: &[T]) -> Rows<'_> {
+        self.columns[column].written_after(|buffer| std::ptr::eq(buffer.as_slice(), old))
+    }
+
     pub fn spare_bytes(&self) -> usize {
         self.columns.iter().flat_map(Recycler::spares).map(Buffer::allocated_bytes).sum()
     }

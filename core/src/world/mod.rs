@@ -149,6 +149,20 @@ impl World {
         archetypes.filter(|chunks| chunks.len() >= least).map(<[_]>::to_vec).collect()
     }
 
+    /// The rows of a chunk's `T` that can differ from `old`, an earlier version that is still
+    /// alive, leaving out those that it has lost at its end. They may repeat.
+    pub fn written_after<T: 'static>(&self, id: ChunkId, old: &[T]) -> Rows<'_> {
+        let Some((chunk, column)) =
+            self.chunk(id).and_then(|it| Some((it, it.archetype.column::<T>()?)))
+        else {
+            return Rows::All;
+        };
+        if std::ptr::eq(chunk.columns[column].as_slice(), old) {
+            return Rows::Only(&[]);
+        }
+        self.store.shops[id.index()].written_after(column, old)
+    }
+
     /// The number of entities in a chunk, without touching the chunk.
     pub fn rows_in(&self, chunk: ChunkId) -> usize {
         self.store.tables.rows(chunk)

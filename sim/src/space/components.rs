@@ -78,3 +78,37 @@ impl<L: Into<Layers>> BitOr<L> for Layer {
         Layers::from(self) | other
     }
 }
+
+/// What a search can be limited to: a [`Layer`], or [`Layers`].
+pub trait LayerSet: Copy {
+    #[doc(hidden)]
+    fn has(&self, layer: Layer) -> bool;
+
+    /// The layer, if the type says that there is just one.
+    #[doc(hidden)]
+    fn only(&self) -> Option<Layer>;
+}
+
+impl LayerSet for Layer {
+    #[inline]
+    fn has(&self, layer: Layer) -> bool {
+        *self == layer
+    }
+
+    #[inline]
+    fn only(&self) -> Option<Layer> {
+        Some(*self)
+    }
+}
+
+impl LayerSet for Layers {
+    #[inline]
+    fn has(&self, layer: Layer) -> bool {
+        self.contains(layer)
+    }
+
+    #[inline]
+    fn only(&self) -> Option<Layer> {
+        None
+    }
+}

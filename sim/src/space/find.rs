@@ -5,10 +5,11 @@ use std::cmp::Ordering;
 use glam::Vec3;
 use nextthink_core::Entity;
 
-use super::components::Layers;
+use super::components::{LayerSet, Layers};
+use super::glance::Glance;
 use super::index::Index;
 use super::points::Point;
-use super::tree::{Glance, Tree};
+use super::tree::{TOGETHER, Tree, glance_at_each};
 use crate::snapshot::Snapshot;
 
 /// Searches a snapshot, from a think (`cx.world().find(..)`) or from any other thread.
@@ -44,26 +45,35 @@ pub struct Found {
 }
 
 #[derive(Clone, Copy)]
-struct Area<'a> {
+struct Area<'a, L> {
     index: &'a Index,
     center: Vec3,
     /// The squared radius, or negative to find nothing.
     limit: f32,
-    layers: Layers,
+    layers: L,
 }
 
-impl Area<'_> {
+impl<'a, L: LayerSet> Area<'a, L> {
     #[inline]
-    fn trees(&self) -> impl Iterator<Item = &Tree> {
-        self.index.trees.iter().filter(|tree| self.layers.contains(tree.layer) && self.limit >= 0.0)
+    fn trees(&self) -> impl Iterator<Item = &'a Tree> {
+        let trees = self.index.trees.iter();
+        trees.filter(|tree| self.layers.has(tree.layer) && self.limit >= 0.0)
+    }
+
+    #[inline(always)]
+    fn first_tree(&self) -> Option<&'a Tree> {
+        match self.layers.only() {
+            Some(layer) => self.index.tree(layer).filter(|_| self.limit >= 0.0),
+            None => self.trees().next(),
+        }
     }
 }
 
 /// A search, to be narrowed and then run. Results never depend on how the index is laid out.
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct Find<'a, F = Anything, K = Anything> {
-    area: Area<'a>,
+pub struct Find<'a, L = Layers, F = Anything, K = Anything> {
+    area: Area<'a, L>,
     filter: F,
     key: K,
 }
@@ -72,7 +82,9 @@ pub struct Find<'a, F = Anything, K = Anything> {
 #[derive(Clone, Copy, Debug)]
 pub struct Anything;
 
+/// What [`Find::filter`] adds to a search.
 pub trait Filter {
+    #[doc(hidden)]
     fn accepts(&self, found: &Found) -> bool;
 }
 
@@ -90,7 +102,9 @@ impl<F: Filter, G: Fn(&Found) -> bool> Filter for (F, G) {
     }
 }
 
+/// What [`Find::ties_by`] adds to a search.
 pub trait TieBreak {
+    #[doc(hidden)]
     fn compare(&self, a: Entity, b: Entity) -> Ordering;
 }
 
@@ -106,35 +120,38 @@ impl<T: Ord, K: Fn(Entity) -> T> TieBreak for K {
     }
 }
 
-impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
+impl<'a, L: LayerSet, F: Filter, K: TieBreak> Find<'a, L, F, K> {
     /// Looks only on a [`Layer`](super::Layer), or on a set of them.
     #[inline]
-    pub fn on(mut self, layers: impl Into<Layers>) -> Self {
-        self.area.layers = layers.into();
-        self
+    pub fn on<On: LayerSet>(self, layers: On) -> Find<'a, On, F, K> {
+        let Area { index, center, limit, .. } = self.area;
+        Find { area: Area { index, center, limit, layers }, filter: self.filter, key: self.key }
     }
 
     /// Leaves out what `accepts` refuses. Which candidates it is shown, and when, is not fixed.
     #[inline]
-    pub fn filter(self, accepts: impl Fn(&Found) -> bool) -> Find<'a, impl Filter, K> {
+    pub fn filter<G: Fn(&Found) -> bool>(self, accepts: G) -> Find<'a, L, (F, G), K> {
         Find { area: self.area, filter: (self.filter, accepts), key: self.key }
     }
 
     /// Among entities at the same distance, puts the lowest key first. Otherwise, and among equal
     /// keys, the lowest handle comes first.
     #[inline]
-    pub fn ties_by<T: Ord>(self, key: impl Fn(Entity) -> T) -> Find<'a, F, impl TieBreak> {
+    pub fn ties_by<T: Ord, By: Fn(Entity) -> T>(self, key: By) -> Find<'a, L, F, By> {
         Find { area: self.area, filter: self.filter, key }
     }
 
     /// The closest entity.
-    #[inline]
+    #[inline(always)]
     pub fn nearest(&self) -> Option<Found> {
-        let Area { center, limit, .. } = self.area;
-        let mut trees = self.area.trees();
-        let glance = trees.next()?.glance(center, limit);
-        if glance.is_sure && trees.next().is_none() {
-            let found = glanced(&glance, limit)?;
+        self.nearest_given(self.area.first_tree()?.glance(self.area.center, self.area.limit))
+    }
+
+    /// The closest entity, given a glance at the first tree.
+    #[inline(always)]
+    fn nearest_given(&self, glance: Glance<'_>) -> Option<Found> {
+        if glance.is_sure && self.area.layers.only().is_some() {
+            let found = glanced(&glance, self.area.limit)?;
             if self.filter.accepts(&found) {
                 return Some(found);
             }
@@ -229,13 +246,43 @@ impl<'a, F: Filter, K: TieBreak> Find<'a, F, K> {
 
 #[inline(always)]
 fn glanced(glance: &Glance<'_>, limit: f32) -> Option<Found> {
-    (glance.distance <= limit).then(|| {
-        let Point { entity, position, .. } = glance.points.get(glance.index as usize);
-        Found { entity, position, distance_squared: glance.distance }
-    })
+    let Point { entity, position, .. } = glance.point_within(limit)?;
+    Some(Found { entity, position, distance_squared: glance.distance })
 }
 
-impl<F, K> std::fmt::Debug for Find<'_, F, K> {
+/// Runs [`nearest`](Find::nearest) for many searches, each with a tag such as its index, and passes
+/// each tag and result to `take`, in order. Their cache misses overlap, so this is faster.
+#[inline(always)]
+pub fn nearest_of_each<'a, T: Copy, L: LayerSet, F: Filter + Copy, K: TieBreak + Copy>(
+    searches: impl IntoIterator<Item = (T, Find<'a, L, F, K>)>,
+    mut take: impl FnMut(T, Option<Found>),
+) {
+    let mut searches = searches.into_iter();
+    let (mut waiting, mut spots, mut glances) =
+        ([None; TOGETHER], [None; TOGETHER], [None; TOGETHER]);
+    let mut count = TOGETHER;
+    while count == TOGETHER {
+        count = 0;
+        while count < TOGETHER
+            && let Some((tag, find)) = searches.next()
+        {
+            spots[count] =
+                find.area.first_tree().map(|tree| (tree, find.area.center, find.area.limit));
+            waiting[count] = Some((tag, find));
+            count += 1;
+        }
+        glance_at_each(&spots[..count], &mut glances);
+        for (search, glance) in waiting[..count].iter().zip(&glances) {
+            match (search, glance) {
+                (Some((tag, find)), Some(glance)) => take(*tag, find.nearest_given(*glance)),
+                (Some((tag, _)), None) => take(*tag, None),
+                (None, _) => {}
+            }
+        }
+    }
+}
+
+impl<L, F, K> std::fmt::Debug for Find<'_, L, F, K> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Find(within {} of {})", self.area.limit.sqrt(), self.area.center)
     }

@@ -8,13 +8,34 @@ use super::tree::Tree;
 /// A tree for each layer that has entities. Unchanged tiles are shared between snapshots.
 ///
 /// Its layout depends on its history, so searches give their results in an order of their own.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Index {
-    pub(super) trees: Arc<Vec<Tree>>,
+    pub(super) trees: Arc<[Tree]>,
+    /// Where each layer's tree is, if it has one.
+    positions: [u8; 256],
+}
+
+impl Default for Index {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
 }
 
 impl Index {
+    /// `trees` ascend by layer.
+    pub(super) fn new(trees: Vec<Tree>) -> Self {
+        let mut positions = [0; _];
+        trees
+            .iter()
+            .enumerate()
+            .for_each(|(at, tree)| positions[usize::from(tree.layer.0)] = at as u8);
+        Self { trees: trees.into(), positions }
+    }
+
+    #[inline(always)]
     pub(super) fn tree(&self, layer: Layer) -> Option<&Tree> {
-        self.trees.binary_search_by_key(&layer, |tree| tree.layer).ok().map(|at| &self.trees[at])
+        self.trees
+            .get(usize::from(self.positions[usize::from(layer.0)]))
+            .filter(|tree| tree.layer == layer)
     }
 }

@@ -22,6 +22,7 @@ mod bounds;
 mod cells;
 mod components;
 mod find;
+mod glance;
 mod grid;
 pub(crate) mod index;
 pub(crate) mod order;
@@ -32,6 +33,6 @@ mod tile;
 mod tree;
 pub(crate) mod upkeep;
 
-pub use components::{Layer, Layers, Position};
-pub use find::{Find, Found, Space};
+pub use components::{Layer, LayerSet, Layers, Position};
+pub use find::{Filter, Find, Found, Space, TieBreak, nearest_of_each};
 pub use grid::{GridError, Terrain, TileGrid};

@@ -50,6 +50,24 @@ impl Points {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// Removes every entity, and makes each axis `len` long. Memory grows in small steps, since
+    /// tiles hold most of the index and change their size slowly.
+    pub fn clear_for(&mut self, len: usize) {
+        fn fit<T>(items: &mut Vec<T>, len: usize) {
+            if !(len..2 * len).contains(&items.capacity()) {
+                *items = Vec::with_capacity(len + len / 8);
+            }
+        }
+        self.entities.clear();
+        self.places.clear();
+        fit(&mut self.entities, len);
+        fit(&mut self.places, len);
+        for axis in &mut self.axes {
+            fit(axis, len);
+            axis.resize(len, 0.0);
+        }
+    }
+
     /// Files the coordinates of `range`, and returns the box around them, and the furthest that any
     /// has moved along an axis from those of `before`, which start at `first`.
     pub fn file(&mut self, range: Range<usize>, before: &Self, first: usize) -> (Bounds, f32) {

@@ -17,7 +17,7 @@ pub struct TileWork {
     pub is_stale: bool,
     /// Whether any of its entities may have changed place or left.
     pub is_shuffled: bool,
-    /// Otherwise, the places where that may have happened.
+    /// Places where that may have happened, or where an entity may have changed its layer.
     pub vacated: Vec<Place>,
     pub arrivals: Vec<Point>,
     /// Points that have left the tile's region, for another tile to take in.
@@ -34,6 +34,8 @@ impl TileWork {
 /// A worker's scratch space.
 #[derive(Default)]
 pub struct Bench {
+    /// Indices of entities that may have changed place.
+    doubts: Vec<usize>,
     places: Vec<Place>,
     splices: Vec<(usize, Splice)>,
     points: Vec<Point>,
@@ -51,14 +53,13 @@ impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
         let Self { layer, level, leaf, work } = self;
         let (old, positions) = (&*leaf.tile, world.lookup::<Position>());
-        let is_shuffled = work.is_shuffled || work.vacated.len() > MOST_VACATED;
-        dispatch!(level, _ => bench.find_places(old, world, layer, (!is_shuffled).then_some(&work.vacated)));
+        dispatch!(level, _ => bench.find_places(old, world, layer, work));
         (work.is_stale, work.is_shuffled) = (false, false);
         clear_for_reuse(&mut work.vacated);
 
         let mut next = work.spares.take().map_or_else(|| Counted::new(Tile::default()), |it| it.0);
         let tile = Counted::get_mut(&mut next).expect("spares are taken unique");
-        let Bench { places, splices, points, cells } = bench;
+        let Bench { places, splices, points, cells, .. } = bench;
         points.clear();
         let mut followed = None;
         if old.can_splice(splices.len() + work.arrivals.len()) {
@@ -99,43 +100,55 @@ fn read(entity: Entity, place: Place, positions: Lookup<'_, Position>) -> Option
 
 impl Bench {
     /// Lists where each of the tile's entities is now, and a removal for each that is no longer on
-    /// `layer`. Given `suspects`, only the entities that were there are looked up.
+    /// `layer`. Only those that `work` casts doubt on are looked up.
     #[inline(always)]
-    fn find_places(
-        &mut self,
-        tile: &Tile,
-        world: &Frozen,
-        layer: Layer,
-        suspects: Option<&Vec<Place>>,
-    ) {
-        let Points { entities: members, places: old_places, .. } = tile.points();
-        let (entities, layers) = (world.lookup::<Entity>(), world.lookup::<Layer>());
-        let positions = world.lookup::<Position>();
-        self.places.clone_from(old_places);
+    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Layer, work: &TileWork) {
+        let Points { entities: members, places, .. } = tile.points();
+        self.doubts.clear();
+        if work.vacated.len() > MOST_VACATED {
+            self.doubts.extend(0..members.len());
+        } else {
+            for &vacated in &work.vacated {
+                self.doubts.extend(position_of(places, vacated));
+            }
+            if work.is_shuffled {
+                let entities = world.lookup::<Entity>();
+                places.iter().for_each(|&place| entities.prefetch(place));
+                let has_left = |&index: &usize| entities.at(places[index]) != Some(&members[index]);
+                self.doubts.extend((0..members.len()).filter(has_left));
+            }
+            self.doubts.sort_unstable();
+            self.doubts.dedup();
+        }
+
+        self.doubts.iter().for_each(|&index| world.prefetch(members[index]));
+        self.places.clone_from(places);
         self.splices.clear();
-        let mut check = |index: usize| {
-            let (entity, old) = (members[index], old_places[index]);
-            let place =
-                if entities.at(old) == Some(&entity) { Some(old) } else { world.place(entity) };
-            match place.filter(|&it| layers.at(it) == Some(&layer) && positions.at(it).is_some()) {
-                Some(place) => self.places[index] = place,
-                None => {
-                    self.places[index] = Place::NOWHERE;
-                    self.splices.push((index, Splice::Remove));
-                }
-            }
-        };
-        let Some(suspects) = suspects else { return (0..members.len()).for_each(check) };
-        for (block, places) in old_places.chunks(64).enumerate() {
-            for suspect in suspects {
-                if places.iter().fold(false, |any, place| any | (place == suspect)) {
-                    places
-                        .iter()
-                        .position(|it| it == suspect)
-                        .into_iter()
-                        .for_each(|at| check(block * 64 + at));
-                }
-            }
+        let (layers, positions) = (world.lookup::<Layer>(), world.lookup::<Position>());
+        let is_member =
+            |&place: &Place| layers.at(place) == Some(&layer) && positions.at(place).is_some();
+        for &index in &self.doubts {
+            let place = world.place(members[index]).filter(is_member);
+            self.places[index] = place.unwrap_or(Place::NOWHERE);
+            self.splices.extend(place.is_none().then_some((index, Splice::Remove)));
         }
     }
+}
+
+/// `position`, written so that it vectorises.
+#[inline(always)]
+fn position_of(places: &[Place], wanted: Place) -> Option<usize> {
+    let (blocks, _) = places.as_chunks::<128>();
+    let mut start = 0;
+    for block in blocks {
+        let mut matches = 0u32;
+        for place in block {
+            matches += u32::from(*place == wanted);
+        }
+        if matches > 0 {
+            break;
+        }
+        start += block.len();
+    }
+    places[start..].iter().position(|&place| place == wanted).map(|index| start + index)
 }

@@ -1,16 +1,17 @@
 //! Compares two versions of a chunk, to learn what the index must do about it.
 
-use std::ops::Range;
-
-use nextthink_core::engine::{CHUNK_ROWS, ChunkId, Place, clear_for_reuse, ones};
-use nextthink_core::{Entity, WorldState};
+use nextthink_core::engine::{
+    CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, clear_for_reuse, ones, prefetch,
+};
+use nextthink_core::{Entity, World, WorldState};
 
 use super::components::{Layer, Layers, Position};
 use super::index::Index;
 use super::points::{Point, filed};
 use crate::simd::vectorised;
+use crate::snapshot::Snapshot;
 
-/// With more rows replaced than this, a tile has all its entities checked.
+/// With more rows replaced than this, a chunk or tile has all its entities checked.
 pub const MOST_VACATED: usize = 48;
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub struct Survey {
     pub shuffled_layers: Layers,
     /// Each with its leaf, which is 0 in a layer that has no tree yet.
     pub joined: Vec<(Layer, usize, Point)>,
+    rows: Vec<Row>,
 }
 
 /// The columns that the index depends on. Empty if the chunk is not indexed.
@@ -54,49 +56,63 @@ impl Survey {
             && self.moved_layers | self.shuffled_layers == Layers::default()
     }
 
-    pub fn take(&mut self, index: &Index, before: &WorldState, after: &WorldState, chunk: ChunkId) {
+    pub fn take(&mut self, before: &Snapshot, after: &World, chunk: ChunkId) {
         clear_for_reuse(&mut self.stale_tiles);
         clear_for_reuse(&mut self.joined);
         (self.moved_layers, self.shuffled_layers) = Default::default();
         let (old, new) = (Indexed::of(before, chunk), Indexed::of(after, chunk));
-        let common = old.entities.len().min(new.entities.len());
+        let (common, index) = (old.entities.len().min(new.entities.len()), &before.extra().index);
+        let (mut changed, mut rows) = (RowSet::default(), std::mem::take(&mut self.rows));
 
         let leaves: usize = index.trees.iter().map(|tree| tree.leaves.len()).sum();
-        let most_marks = leaves.clamp(MOST_VACATED, CHUNK_ROWS / 4);
-
-        if common > 0 && !std::ptr::eq(old.positions, new.positions) {
-            let [from, to]: [&[[u32; 3]]; 2] =
-                [old.positions, new.positions].map(bytemuck::cast_slice);
-            let moved = || rows_where(common, |rows| differences(&from[rows.clone()], &to[rows]));
-            if moved().nth(most_marks).is_some() {
-                self.moved_layers = layers_among(old.layers);
-            } else {
-                moved().for_each(|row| self.mark(index, &old, row, None));
-            }
+        let most_movers = leaves.clamp(MOST_VACATED, CHUNK_ROWS / 16);
+        let positions: [&[[u32; 3]]; 2] = [old.positions, new.positions].map(bytemuck::cast_slice);
+        if add_changes(
+            &mut changed,
+            positions,
+            after.written_after(chunk, old.positions),
+            most_movers,
+        ) {
+            changed.drain_into(&mut rows);
+            rows.iter().for_each(|&row| self.mark(index, &old, row.into(), None));
+        } else {
+            changed.clear();
+            self.moved_layers = layers_among(old.layers);
         }
 
-        if std::ptr::eq(old.entities, new.entities) && std::ptr::eq(old.layers, new.layers) {
-            return;
+        let written =
+            (after.written_after(chunk, old.entities), after.written_after(chunk, old.layers));
+        add_changes(&mut changed, [old.entities, new.entities], written.0, usize::MAX);
+        add_changes(&mut changed, [old.layers, new.layers], written.1, usize::MAX);
+        (common..old.entities.len().max(new.entities.len())).for_each(|row| changed.insert(row));
+        changed.drain_into(&mut rows);
+        let rows_of = |of: Indexed<'_>| {
+            let len = of.entities.len();
+            rows.iter().map(|&row| usize::from(row)).take_while(move |&row| row < len)
+        };
+        rows_of(new).for_each(|row| before.prefetch(new.entities[row]));
+
+        let is_shuffled = rows_of(old).count() > MOST_VACATED;
+        if is_shuffled {
+            self.shuffled_layers = layers_among(old.layers);
+        } else {
+            rows_of(old).for_each(|row| prefetch(&old.positions[row]));
         }
-        let replaced = rows_where(common, |rows| {
-            let (entities, layers) = (&old.entities[rows.clone()], &old.layers[rows.clone()]);
-            differences(entities, &new.entities[rows.clone()])
-                | differences(layers, &new.layers[rows])
-        });
-        for (count, row) in
-            replaced.chain(common..old.entities.len().max(new.entities.len())).enumerate()
-        {
-            match old.layers.get(row) {
-                Some(_) if count < most_marks => {
-                    self.mark(index, &old, row, Some(Place::new(chunk, row)))
-                }
-                Some(&layer) => self.shuffled_layers = self.shuffled_layers | layer,
-                None => {}
-            }
-            if let Some(&entity) = new.entities.get(row)
-                && layer_of(before, entity) != Some(new.layers[row])
+        for row in rows_of(old) {
+            // A shuffled tile notices who has gone from a row, but not who has changed in it.
+            if !is_shuffled
+                || after
+                    .chunk(chunk)
+                    .is_some_and(|it| it.entities().get(row) == Some(&old.entities[row]))
             {
-                let (layer, position) = (new.layers[row], new.positions[row].0.map(filed));
+                self.mark(index, &old, row, Some(Place::new(chunk, row)));
+            }
+        }
+
+        for row in rows_of(new) {
+            let (entity, layer) = (new.entities[row], new.layers[row]);
+            if before.get(entity) != Some(&layer) || before.get::<Position>(entity).is_none() {
+                let position = new.positions[row].0.map(filed);
                 let leaf = index.tree(layer).map_or(0, |tree| tree.leaf_for(position));
                 self.joined.push((
                     layer,
@@ -105,6 +121,7 @@ impl Survey {
                 ));
             }
         }
+        self.rows = rows;
     }
 
     /// Marks the tiles that may have the entity that was in `row`.
@@ -117,10 +134,35 @@ impl Survey {
     }
 }
 
-/// The rows below `len` whose bit is set in what `test` says of their run of up to 64.
-fn rows_where(len: usize, test: impl Fn(Range<usize>) -> u64) -> impl Iterator<Item = usize> {
-    let blocks = (0..len).step_by(64);
-    blocks.flat_map(move |start| ones(test(start..len.min(start + 64))).map(move |bit| start + bit))
+/// Adds the rows that both versions of a column have, and in which they differ. Gives up, and
+/// returns false, if there are more than `most`.
+fn add_changes<T: PartialEq>(
+    changed: &mut RowSet,
+    [old, new]: [&[T]; 2],
+    written: Rows<'_>,
+    most: usize,
+) -> bool {
+    let common = old.len().min(new.len());
+    let mut count = 0;
+    let add = |row: usize| {
+        count += usize::from(!changed.contains(row));
+        changed.insert(row);
+        count <= most
+    };
+    match written {
+        Rows::Only(rows) => {
+            let rows = rows.iter().map(|&row| usize::from(row));
+            rows.filter(|&row| row < common && old[row] != new[row]).all(add)
+        }
+        Rows::All => {
+            let blocks = old.chunks(64).zip(new.chunks(64)).enumerate();
+            blocks
+                .flat_map(|(block, (a, b))| {
+                    ones(differences(a, b)).map(move |bit| block * 64 + bit)
+                })
+                .all(add)
+        }
+    }
 }
 
 vectorised! {
@@ -131,12 +173,6 @@ vectorised! {
         }
         a.iter().zip(b).enumerate().fold(0, |bits, (bit, (a, b))| bits | u64::from(a != b) << bit)
     }
-}
-
-/// The layer under which an entity is indexed.
-fn layer_of(world: &WorldState, entity: Entity) -> Option<Layer> {
-    world.get::<Position>(entity)?;
-    world.get(entity).copied()
 }
 
 fn layers_among(layers: &[Layer]) -> Layers {

@@ -107,11 +107,10 @@ impl Tile {
             *start = total;
         }
 
+        self.points.clear_for(count + LANES);
         let Points { axes, entities, places } = &mut self.points;
-        entities.clear();
         entities.extend(source.iter().map(|point| point.entity));
         places.resize(count, Place::NOWHERE);
-        axes.iter_mut().for_each(|axis| axis.resize(count + LANES, 0.0));
         for (&cell, point) in cells.iter().zip(source) {
             let next = &mut self.starts[cell as usize + 1];
             let to = std::mem::replace(next, *next + 1) as usize;
@@ -131,14 +130,11 @@ impl Tile {
         splices: &[(usize, Splice)],
         positions: Lookup<'_, Position>,
     ) -> Bounds {
+        places.iter().for_each(|&place| positions.prefetch(place));
         self.starts.clone_from(&old.starts);
         let points = &mut self.points;
-        points.entities.clear();
-        points.places.clear();
-        points
-            .axes
-            .iter_mut()
-            .for_each(|axis| axis.resize(places.len() + splices.len() + LANES, 0.0));
+        points.clear_for(places.len() + splices.len() + LANES);
+
         let (mut bounds, mut drift, mut from) = (Bounds::EMPTY, 0.0f32, 0);
         for (index, splice) in
             splices.iter().map(|(at, it)| (*at, Some(it))).chain([(places.len(), None)])
@@ -175,32 +171,78 @@ impl Tile {
         self.note_flat_axes(bounds)
     }
 
-    /// Looks in the cells closest to `center`, which usually hold its nearest point.
+    /// The cells closest to `center`, which usually hold its nearest point, and a distance along
+    /// each axis within which they have every point of the tile.
     #[inline(always)]
-    pub fn probe<S: Simd>(&self, simd: S, center: f32x4<S>) -> Probe<S> {
+    pub fn block_around<S: Simd>(&self, simd: S, center: f32x4<S>) -> (Block, f32x4<S>) {
         let (low, high, gaps) = self.cells.block_around(simd, center);
+        let (span, [columns, rows, _]) = ((high - low).to_array(), self.cells.lines);
+        let first = self.cells.cell(low[0], low[1], low[2]) as u32;
+        let steps = [span[0] as u32 + 1, span[1] as u32 * columns, span[2] as u32 * columns * rows];
+        prefetch(self.starts.as_ptr().wrapping_add(first as usize));
+        prefetch(self.starts.as_ptr().wrapping_add((first + steps[1]) as usize));
+        (Block { first, steps }, gaps - self.slop * 1.001)
+    }
+
+    /// Calls `visit` with each run of points in a block.
+    #[inline(always)]
+    fn runs(
+        &self,
+        Block { first, steps: [width, up, over] }: Block,
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        let (mut offset, last) = (0, up + over);
+        loop {
+            let cell = (first + offset) as usize;
+            visit(self.starts[cell] as usize, self.starts[cell + width as usize] as usize);
+            if offset == last {
+                return;
+            }
+            // 0, `up`, `over`, then both, skipping those that do not exist.
+            offset = if offset == up { over } else { offset + up };
+        }
+    }
+
+    /// Starts fetching what `probe` will read.
+    #[inline(always)]
+    pub fn prefetch(&self, block: Block) {
+        let Points { axes, entities, .. } = &self.points;
+        self.runs(
+            block,
+            #[inline(always)]
+            |first, end| {
+                for (axis, mask) in axes.iter().zip([usize::MAX, self.varies[0], self.varies[1]]) {
+                    prefetch(axis.as_ptr().wrapping_add(first & mask));
+                    prefetch(axis.as_ptr().wrapping_add((first & mask) + LANES - 1));
+                }
+                prefetch(entities.as_ptr().wrapping_add(first));
+                prefetch(entities.as_ptr().wrapping_add(end).wrapping_sub(1));
+            },
+        );
+    }
+
+    /// Finds the point of a block that is nearest to `center`.
+    #[inline(always)]
+    pub fn probe<S: Simd>(&self, simd: S, block: Block, center: f32x4<S>) -> Probe {
         let (far, lanes) =
             (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
         let (mut best, mut second, mut best_index) = (far, far, lanes);
-        for z in low[2]..high[2] + 1 {
-            for y in low[1]..high[1] + 1 {
-                let (mut first, end) = self.run(low[0], high[0], y, z);
-                prefetch(self.points.entities.as_ptr().wrapping_add(first + 1));
-                prefetch(self.points.entities.as_ptr().wrapping_add(end).wrapping_sub(1));
-                loop {
-                    let indices = lanes + first as i32;
-                    let distances = indices
-                        .simd_lt(end as i32)
-                        .select(self.distances(simd, first, center), far);
-                    best_index = distances.simd_lt(best).select(indices, best_index);
-                    (best, second) = (best.min(distances), second.min(best.max(distances)));
-                    first += LANES;
-                    if first >= end {
-                        break;
-                    }
+        self.runs(
+            block,
+            #[inline(always)]
+            |mut first, end| loop {
+                prefetch(self.points.entities.as_ptr().wrapping_add(first + 3));
+                let indices = lanes + first as i32;
+                let distances =
+                    indices.simd_lt(end as i32).select(self.distances(simd, first, center), far);
+                best_index = distances.simd_lt(best).select(indices, best_index);
+                (best, second) = (best.min(distances), second.min(best.max(distances)));
+                first += LANES;
+                if first >= end {
+                    break;
                 }
-            }
-        }
+            },
+        );
 
         let distance = best.reduce_min();
         let (nearest, ties) =
@@ -209,7 +251,6 @@ impl Tile {
             distance,
             index: best_index[nearest.trailing_zeros() as usize % LANES] as u32,
             is_tied: (nearest & nearest.wrapping_sub(1) | ties) != 0,
-            seen_within: gaps - self.slop * 1.001,
         }
     }
 
@@ -264,13 +305,19 @@ impl Tile {
 }
 
 /// The nearest of the points that a probe saw.
-pub struct Probe<S: Simd> {
+pub struct Probe {
     /// Squared, and infinite if it saw none.
     pub distance: f32,
     pub index: u32,
     pub is_tied: bool,
-    /// It saw every point of the tile that is closer than this along each axis.
-    pub seen_within: f32x4<S>,
+}
+
+/// Up to two cells along each axis.
+#[derive(Clone, Copy, Default)]
+pub struct Block {
+    first: u32,
+    /// The cells in a run; then the step to the run along each other axis, or 0 if there is none.
+    steps: [u32; 3],
 }
 
 fn gather(places: &[Place], positions: Lookup<'_, Position>, [xs, ys, zs]: [&mut [f32]; 3]) {

@@ -13,8 +13,8 @@ use nextthink_core::engine::{ChunkId, Counted};
 use super::bounds::Bounds;
 use super::cells::{Cells, padded};
 use super::components::Layer;
-use super::points::Points;
-use super::tile::{Probe, Tile, Visit};
+use super::glance::{Aim, Glance};
+use super::tile::{Tile, Visit};
 
 /// A fork or a leaf.
 #[derive(Clone, Copy)]
@@ -91,17 +91,6 @@ pub struct Tree {
     pub forks: Vec<Fork>,
     pub leaves: Vec<Leaf>,
     shortcuts: Arc<Shortcuts>,
-}
-
-/// What a quick look says about the nearest point.
-pub struct Glance<'a> {
-    /// The squared distance of the nearest point that was seen, or infinity.
-    pub distance: f32,
-    /// Where that point is.
-    pub index: u32,
-    pub points: &'a Points,
-    /// Whether no other point is both as near and within the limit.
-    pub is_sure: bool,
 }
 
 impl Tree {
@@ -203,31 +192,53 @@ impl Tree {
     }
 
     /// Tries to find the nearest point within `limit` without a search.
-    #[inline]
+    #[inline(never)]
     pub fn glance(&self, center: Vec3, limit: f32) -> Glance<'_> {
-        dispatch!(self.level, simd => self.glance_with(simd, center, limit))
+        dispatch!(self.level, simd => self.aim(simd, center).glance(simd, limit))
     }
 
+    /// Picks the cells in which to look for the point nearest to `center`.
     #[inline(always)]
-    fn glance_with<S: Simd>(&self, simd: S, center: Vec3, limit: f32) -> Glance<'_> {
+    pub fn aim<S: Simd>(&self, simd: S, center: Vec3) -> Aim<'_> {
         let (Shortcuts { cells, leaves }, spot) =
             (&*self.shortcuts, f32x4::load_array(simd, padded(center)));
         let mut leaf = &self.leaves[leaves[cells.cell_of(simd, center)] as usize];
         if leaf.clear_within(simd, spot).simd_le(0.0).any_true() {
             leaf = &self.leaves[self.leaf_for(center)];
         }
-        let Probe { distance, index, is_tied, seen_within } = leaf.tile.probe(simd, spot);
-        let seen = seen_within.min(leaf.clear_within(simd, spot) * 0.999).max(0.0);
-        let saw_all = (seen * seen)
-            .simd_gt(if distance < limit { distance } else { limit } + 1e-30)
-            .all_true();
-        Glance {
-            distance,
-            index,
-            points: leaf.tile.points(),
-            is_sure: saw_all & !(is_tied & (distance <= limit)),
-        }
+        let (block, covered) = leaf.tile.block_around(simd, spot);
+        let covered = covered.min(leaf.clear_within(simd, spot) * 0.999).max(0.0).reduce_min();
+        Aim { tile: &leaf.tile, block, center: spot.to_array(), covered: covered * covered }
     }
+}
+
+/// How many searches [`glance_at_each`] takes at once.
+pub const TOGETHER: usize = 32;
+
+/// [`Tree::glance`] for each tree, center and limit. Going step by step over all of them lets their
+/// cache misses overlap.
+#[inline(never)]
+pub fn glance_at_each<'a>(
+    searches: &[Option<(&'a Tree, Vec3, f32)>],
+    glances: &mut [Option<Glance<'a>>; TOGETHER],
+) {
+    let mut aims = [None; TOGETHER];
+    dispatch!(Level::new(), simd => {
+        for (aim, search) in aims.iter_mut().zip(searches) {
+            if let Some((tree, center, limit)) = *search {
+                *aim = Some((tree.aim(simd, center), limit));
+            }
+        }
+        for (aim, _) in aims.iter().flatten() {
+            aim.tile.prefetch(aim.block);
+        }
+        for (glance, aim) in glances.iter_mut().zip(&aims) {
+            *glance = None;
+            if let Some((aim, limit)) = aim {
+                *glance = Some(aim.glance(simd, *limit));
+            }
+        }
+    });
 }
 
 impl Leaf {

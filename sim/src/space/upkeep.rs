@@ -3,7 +3,7 @@
 //! Changed chunks are surveyed for which tiles are stale and who is new, and those tiles are then
 //! refreshed. Both steps run in parallel.
 
-use nextthink_core::WorldState;
+use nextthink_core::World;
 use nextthink_core::engine::{ChunkId, Frozen};
 use nextthink_jobs::PerWorker;
 
@@ -14,6 +14,7 @@ use super::refresh::{Bench, TileJob, TileWork};
 use super::survey::Survey;
 use super::tree::Tree;
 use crate::meter::{BatchKind, Meter};
+use crate::snapshot::Snapshot;
 
 /// Buffers that one update leaves for the next.
 #[derive(Default)]
@@ -25,17 +26,17 @@ pub struct Indexer {
 }
 
 impl Indexer {
-    /// The index of `after`, given that of `before`, from which it differs in `changed`.
+    /// The index of `after`, which is `world` frozen, and differs from `before` in `changed`.
     pub fn update(
         &mut self,
-        index: &Index,
-        before: &WorldState,
-        after: &Frozen,
+        before: &Snapshot,
+        (world, after): (&World, &Frozen),
         changed: &[ChunkId],
         meter: &mut Meter,
     ) -> Index {
+        let index = &before.extra().index;
         if after.component_id::<Layer>().is_none() {
-            return Index::default();
+            return if index.trees.is_empty() { index.clone() } else { Index::default() };
         }
         let Self { surveys, work, benches } = self;
         surveys.resize_with(changed.len(), Survey::default);
@@ -45,14 +46,14 @@ impl Indexer {
             chunks,
             |(id, _)| Some(**id),
             |(&id, survey), _, _| {
-                survey.take(index, before, after, id);
+                survey.take(before, world, id);
             },
         );
         if surveys.iter().all(Survey::is_empty) {
             return index.clone();
         }
 
-        let mut trees = Vec::clone(&index.trees);
+        let mut trees = index.trees.to_vec();
         assign_work(&mut trees, work, surveys);
         let benches = &*benches.get_or_insert_with(|| PerWorker::new(&meter.crew, Bench::default));
         loop {
@@ -77,7 +78,7 @@ impl Indexer {
             }
             tree.refit();
         }
-        Index { trees: trees.into() }
+        Index::new(trees)
     }
 }
 

@@ -51,7 +51,7 @@ impl Scratch {
         let state = Frozen::from(world.freeze());
         state.list_chunks_changed_from(past, &mut self.changed);
         self.output.roster.disturb(self.changed.iter().copied());
-        let index = self.indexer.update(&past.extra().index, past, &state, &self.changed, meter);
+        let index = self.indexer.update(past, (world, &state), &self.changed, meter);
         (state, index)
     }
 }

@@ -4,6 +4,7 @@ mod plain;
 mod tuned;
 
 use nextthink::prelude::*;
+use nextthink::space::{Filter, Find, TieBreak};
 
 use super::hashing::{Dice, Digest, sum};
 use super::{Axes, Cooldown, Form, Id, Velocity, Workload, advanced};
@@ -76,10 +77,13 @@ fn looks_around(id: &Id, tick: Tick) -> bool {
 }
 
 #[inline(always)]
-fn nearest_enemy(world: &Snapshot, team: &Layer, position: &Position) -> Target {
-    let enemies = world.find(position.0, SIGHT).on(Layer(team.0 ^ 1));
-    let nearest = enemies.ties_by(|enemy| world.get::<Id>(enemy).map(|id| id.0)).nearest();
-    Target(nearest.map(|found| found.entity))
+fn enemies<'a>(
+    world: &'a Snapshot,
+    team: &Layer,
+    position: &Position,
+) -> Find<'a, Layer, impl Filter + Copy + use<>, impl TieBreak + Copy + use<'a>> {
+    let in_sight = world.find(position.0, SIGHT).on(Layer(team.0 ^ 1));
+    in_sight.ties_by(|enemy| world.get::<Id>(enemy).map(|id| id.0))
 }
 
 #[inline]

@@ -3,7 +3,7 @@
 use nextthink::Builder;
 use nextthink::prelude::*;
 
-use super::{Damage, Health, Rules, Target, chase, flight, looks_around, nearest_enemy};
+use super::{Damage, Health, Rules, Target, chase, enemies, flight, looks_around};
 use crate::workloads::{Cooldown, Id, Velocity};
 
 pub fn thinks(builder: Builder, rules: Rules) -> Builder {
@@ -29,7 +29,7 @@ pub fn thinks(builder: Builder, rules: Rules) -> Builder {
 
 fn acquire(cx: &mut Think, id: &Id, team: &Layer, position: &Position, target: &mut Target) {
     if looks_around(id, cx.tick()) {
-        *target = nearest_enemy(cx.world(), team, position);
+        target.0 = enemies(cx.world(), team, position).nearest().map(|found| found.entity);
     }
 }
 

@@ -3,16 +3,23 @@
 
 use nextthink::glam::BVec3;
 use nextthink::prelude::*;
+use nextthink::space::nearest_of_each;
 use nextthink::{Builder, Lookup, indices_where};
 
-use super::{Damage, Health, Rules, Target, chase, flight, looks_around, nearest_enemy};
+use super::{Damage, Health, Rules, Target, chase, enemies, flight, looks_around};
 use crate::workloads::{Cooldown, Id, Velocity, axes, axes_mut};
 
 /// Targets looked up at a time.
 const BLOCK: usize = 256;
 
 pub fn thinks(builder: Builder, rules: Rules) -> Builder {
-    let builder = builder.think(acquire).think(
+    let builder = builder.think(
+        #[inline(always)]
+        |cx: &mut Batch, ids: &[Id], teams: &[Layer], at: &[Position], targets: &mut [Target]| {
+            acquire(cx, ids, teams, at, targets);
+        },
+    );
+    let builder = builder.named("acquire").think(
         #[inline(always)]
         |cx: &mut Batch, at: &[Position], targets: &mut [Target], velocities: &mut [Velocity]| {
             steer(cx, at, targets, velocities);
@@ -76,9 +83,9 @@ fn acquire(
     targets: &mut [Target],
 ) {
     let (world, tick) = (cx.world(), cx.tick());
-    for index in indices_where(ids, |id| looks_around(id, tick)) {
-        targets[index] = nearest_enemy(world, &teams[index], &positions[index]);
-    }
+    let looking = indices_where(ids, |id| looks_around(id, tick));
+    let searches = looking.map(|index| (index, enemies(world, &teams[index], &positions[index])));
+    nearest_of_each(searches, |index, found| targets[index].0 = found.map(|found| found.entity));
 }
 
 /// Where a block of targets are.
@@ -92,10 +99,13 @@ impl Goals {
 
     #[inline(always)]
     fn look_up(&mut self, targets: &[Target], lookup: Lookup<'_, Position>) {
-        for ((goal, is_found), target) in
-            self.positions.iter_mut().zip(&mut self.is_found).zip(targets)
+        let mut found = [None; BLOCK];
+        for (found, target) in found.iter_mut().zip(targets) {
+            *found = target.0.and_then(|enemy| lookup.get(enemy));
+        }
+        for ((goal, is_found), found) in
+            self.positions.iter_mut().zip(&mut self.is_found).zip(found)
         {
-            let found = target.0.and_then(|enemy| lookup.get(enemy));
             (*goal, *is_found) = (found.unwrap_or(&Position(Vec3::ZERO)).0, found.is_some());
         }
     }
