@@ -81,7 +81,7 @@ pub mod engine {
     pub use crate::pick::pick_mut;
     pub use crate::prefetch::prefetch;
     pub use crate::publish::Publisher;
-    pub use crate::query::{Access, warm_links};
+    pub use crate::query::{Access, Warmed};
     pub use crate::shelf::{Shelf, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;
     pub use crate::storage::free::FreeSlots;

@@ -13,6 +13,14 @@ pub fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// Starts loading all of `items`.
+#[inline]
+pub fn prefetch_all<T>(items: &[T]) {
+    (0..size_of_val(items))
+        .step_by(64)
+        .for_each(|offset| prefetch(items.as_ptr().wrapping_byte_add(offset)));
+}
+
 /// Like [`prefetch`], for a line that is about to be written, and that another core may own.
 #[inline(always)]
 pub fn prefetch_to_write<T>(address: *const T) {

@@ -12,10 +12,14 @@ pub fn is_unique<T>(value: &mut Counted<T>) -> bool {
 }
 
 /// `value`, cloned first if it is shared.
-#[inline]
+#[inline(always)]
 pub fn make_mut<T: Clone>(value: &mut Counted<T>) -> &mut T {
-    if !is_unique(value) {
+    #[cold]
+    fn unshare<T: Clone>(value: &mut Counted<T>) {
         *value = Counted::new(T::clone(value));
+    }
+    if !is_unique(value) {
+        unshare(value);
     }
     Counted::get_mut(value).expect("it was unique or has just been cloned")
 }

@@ -65,27 +65,31 @@ impl StateHash for Parcel {
     }
 }
 
-/// A `Vec` of some message type.
+/// On a cache line of its own, since jobs on different cores push to these side by side.
+#[repr(align(64))]
+struct PileOf<M>(Vec<M>);
+
+/// Messages of some one type.
 trait Pile: Any + Send + Sync {
     fn clear(&mut self);
     fn move_to(&mut self, letters: &mut Letters) -> LetterId;
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage>;
 }
 
-impl<M: Message> Pile for Vec<M> {
+impl<M: Message> Pile for PileOf<M> {
     fn clear(&mut self) {
-        clear_for_reuse(self);
+        clear_for_reuse(&mut self.0);
     }
 
     /// Returns where the first letter went.
     fn move_to(&mut self, letters: &mut Letters) -> LetterId {
         let (first, pile) = letters.pile();
-        pile.append(self);
+        pile.append(&mut self.0);
         first
     }
 
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage> {
-        Box::new(self[index].clone())
+        Box::new(self.0[index].clone())
     }
 }
 
@@ -116,9 +120,10 @@ impl Letters {
     /// The pile of `M`, and the id that its next letter gets.
     #[inline]
     fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
-        let (pile, letters) = self.0.entry(&TypeId::of::<M>(), || Box::new(Vec::<M>::new()));
+        let (pile, letters) =
+            self.0.entry(&TypeId::of::<M>(), || Box::new(PileOf::<M>(Vec::new())));
         let letters: &mut dyn Any = &mut **letters;
-        let letters = letters.downcast_mut::<Vec<M>>().expect("piles are keyed by type");
+        let PileOf(letters) = letters.downcast_mut().expect("piles are keyed by type");
         let index = u32::try_from(letters.len()).expect("a job sends fewer than 2^32 messages");
         (LetterId { pile: pile as u32, index }, letters)
     }
@@ -144,7 +149,7 @@ impl Letters {
 
 #[inline]
 fn downcast<M: Message>(pile: &dyn Pile) -> Option<&[M]> {
-    (pile as &dyn Any).downcast_ref::<Vec<M>>().map(Vec::as_slice)
+    (pile as &dyn Any).downcast_ref().map(|PileOf(letters)| letters.as_slice())
 }
 
 #[derive(Clone, Copy)]

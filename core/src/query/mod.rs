@@ -10,4 +10,4 @@ pub use access::{Access, AliasError};
 pub use columns::Columns;
 pub use iter::QueryIter;
 pub use terms::{Query, ReadOnly, SliceQuery, With, Without};
-pub use warm::warm_links;
+pub use warm::Warmed;

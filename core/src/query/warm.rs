@@ -1,27 +1,48 @@
-//! Following a handle starts with a miss in the slot table, which the processor cannot foresee.
-
-use std::any::TypeId;
+//! Fetches what a think is about to read, where the processor could not foresee it.
 
 use super::terms::{BorrowVisitor, Query};
 use crate::component::Component;
+use crate::prefetch::prefetch_all;
 use crate::state::WorldState;
 use crate::storage::chunk::Chunk;
 
-/// Fetches the slots of the entities that `Q`'s components point to. `done` is the last component
-/// that this was done for in the same chunk.
-#[inline]
-pub fn warm_links<Q: Query>(chunk: &Chunk, world: &WorldState, done: &mut Option<TypeId>) {
-    struct Links<'a>(&'a Chunk, &'a WorldState, &'a mut Option<TypeId>);
-    impl BorrowVisitor for Links<'_> {
-        #[inline]
-        fn visit<T: Component>(&mut self, _: bool) {
-            if T::HAS_LINKS && self.2.replace(TypeId::of::<T>()) != Some(TypeId::of::<T>()) {
-                let slots = &*self.1.slots;
-                for value in self.0.column::<T>().unwrap_or_default() {
-                    value.visit_links(&mut |link| slots.prefetch(link.map_or(0, |it| it.slot())));
-                }
+/// The columns of one chunk that have been fetched already.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Warmed(u64);
+
+impl Warmed {
+    /// Fetches `Q`'s columns, which a think that branches reads in no pattern, and the slots of the
+    /// entities that they point to.
+    #[inline]
+    pub fn add<Q: Query>(&mut self, chunk: &Chunk, world: &WorldState) {
+        Q::borrows(&mut Warm { chunk, world, done: self });
+    }
+}
+
+struct Warm<'a> {
+    chunk: &'a Chunk,
+    world: &'a WorldState,
+    done: &'a mut Warmed,
+}
+
+impl BorrowVisitor for Warm<'_> {
+    #[inline]
+    fn visit<T: Component>(&mut self, _: bool) {
+        let Some(column) = self.chunk.archetype.column::<T>() else { return };
+        let bit = 1 << (column % 64);
+        if self.done.0 & bit != 0 {
+            return;
+        }
+        self.done.0 |= bit;
+        let values = self.chunk.columns[column].as_slice::<T>();
+        if T::HAS_LINKS {
+            let slots = &*self.world.slots;
+            for value in values {
+                value.visit_links(&mut |link| slots.prefetch(link.map_or(0, |it| it.slot())));
             }
+        } else if size_of::<T>() <= 16 {
+            // Of a larger component, most lines may never be read.
+            prefetch_all(values);
         }
     }
-    Q::borrows(&mut Links(chunk, world, done));
 }

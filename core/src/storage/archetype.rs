@@ -10,13 +10,16 @@ pub struct Archetype {
     /// Ascending.
     components: Box<[ComponentId]>,
     column_of_type: TypeMap<usize>,
+    /// Whether no component has anything to drop.
+    pub is_plain: bool,
 }
 
 impl Archetype {
     pub fn new(components: &[ComponentId], registry: &Registry) -> Self {
         let typed = |(column, &id)| Some((registry.descriptor(id).type_id()?, column));
         let column_of_type = components.iter().enumerate().filter_map(typed).collect();
-        Self { components: components.into(), column_of_type }
+        let is_plain = components.iter().all(|&id| registry.descriptor(id).is_plain());
+        Self { components: components.into(), column_of_type, is_plain }
     }
 
     #[inline]

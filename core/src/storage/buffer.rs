@@ -24,12 +24,17 @@ const MIN_ALIGN: usize = 64;
 /// Stands for every type that Rust does not know.
 enum Foreign {}
 
+/// On a cache line of its own, since jobs on different cores push to buffers side by side.
+#[repr(align(64))]
 pub struct Buffer {
     data: NonNull<u8>,
     len: usize,
     capacity: usize,
     type_id: TypeId,
     descriptor: Descriptor,
+    /// Copied from the descriptor, for edits of single rows.
+    size: usize,
+    is_plain: bool,
     access: AccessCell,
 }
 
@@ -42,7 +47,17 @@ impl Buffer {
     pub fn new(descriptor: Descriptor) -> Self {
         let type_id = descriptor.type_id().unwrap_or(TypeId::of::<Foreign>());
         let data = dangling(allocation(&descriptor, 0));
-        Self { data, len: 0, capacity: 0, type_id, descriptor, access: AccessCell::default() }
+        let (size, is_plain) = (descriptor.layout().size(), descriptor.is_plain());
+        Self {
+            data,
+            len: 0,
+            capacity: 0,
+            type_id,
+            descriptor,
+            size,
+            is_plain,
+            access: AccessCell::default(),
+        }
     }
 
     #[inline]
@@ -56,7 +71,7 @@ impl Buffer {
     }
 
     pub fn allocated_bytes(&self) -> usize {
-        self.capacity * self.descriptor.layout().size()
+        self.capacity * self.size
     }
 
     #[inline]
@@ -98,14 +113,14 @@ impl Buffer {
 
     /// The bytes of a value, if the component is plain bytes.
     pub fn bytes(&self, row: usize) -> Option<&[u8]> {
-        let size = self.descriptor.is_bytes().then(|| self.descriptor.layout().size())?;
+        let size = self.descriptor.is_bytes().then(|| self.size)?;
         // SAFETY: `value` checks the row, and all bytes of such a component are initialised.
         Some(unsafe { slice::from_raw_parts(self.value(row).as_ptr(), size) })
     }
 
     /// Appends a value of a plain-bytes component.
     pub fn push_bytes(&mut self, bytes: &[u8]) {
-        let (name, size) = (self.descriptor.name(), self.descriptor.layout().size());
+        let (name, size) = (self.descriptor.name(), self.size);
         assert!(self.descriptor.is_bytes(), "`{name}` is not a component of plain bytes");
         assert!(bytes.len() == size, "`{name}` has {size} bytes, not {}", bytes.len());
         // SAFETY: any `size` bytes are a value of such a component, and they own nothing.
@@ -119,7 +134,7 @@ impl Buffer {
     /// `value` points to a valid value, aligned or not, which the caller must then forget.
     pub unsafe fn push_raw(&mut self, value: *const u8) {
         self.reserve(1);
-        let size = self.descriptor.layout().size();
+        let size = self.size;
         // SAFETY: the caller vouches for the source, and `reserve` made room at `len`.
         unsafe { ptr::copy_nonoverlapping(value, self.at(self.len).as_ptr(), size) };
         self.len += 1;
@@ -172,8 +187,31 @@ impl Buffer {
         self.len -= 1;
         let to = target.at(target.len).as_ptr();
         // SAFETY: types and row are checked, the target has room, and both lengths follow the move.
-        unsafe { self.descriptor.column().move_out(self.data.as_ptr(), row, self.len, to) };
+        unsafe {
+            move_value(self.at(row).as_ptr(), to, self.size);
+            move_value(self.at(self.len).as_ptr(), self.at(row).as_ptr(), self.size);
+        }
         target.len += 1;
+    }
+
+    /// Moves the last value to `row`. The value that was there is forgotten if it owns nothing, and
+    /// is otherwise left at the end, to be dropped later.
+    #[inline]
+    pub fn evict(&mut self, row: usize) {
+        assert!(row < self.len);
+        if !self.is_plain {
+            return self.swap_with_last(row);
+        }
+        self.access.write();
+        self.len -= 1;
+        // SAFETY: both rows are initialised, and the last is no longer counted in `len`.
+        unsafe { move_value(self.at(self.len).as_ptr(), self.at(row).as_ptr(), self.size) };
+    }
+
+    pub fn swap_with_last(&mut self, row: usize) {
+        if row + 1 < self.len {
+            self.swap_rows(&[[row as Row, self.len as Row - 1]]);
+        }
     }
 
     /// Takes the last value out.
@@ -212,7 +250,9 @@ impl Buffer {
     /// Checks that `source` has this type and at least `source_len` values.
     #[inline]
     fn prepare_to_copy(&mut self, source: &Self, source_len: usize) {
-        assert!(self.descriptor.is_same_type(&source.descriptor) && source_len <= source.len);
+        let is_same_rust_type = self.type_id == source.type_id && !self.holds::<Foreign>();
+        assert!(is_same_rust_type || self.descriptor.is_same_type(&source.descriptor));
+        assert!(source_len <= source.len);
         source.access.read();
         self.access.write();
     }
@@ -221,11 +261,11 @@ impl Buffer {
     fn at(&self, row: usize) -> NonNull<u8> {
         assert!(row <= self.capacity);
         // SAFETY: the offset is within the allocation, or just past its end.
-        unsafe { self.data.add(row * self.descriptor.layout().size()) }
+        unsafe { self.data.add(row * self.size) }
     }
 
     #[inline]
-    fn reserve(&mut self, extra: usize) {
+    pub fn reserve(&mut self, extra: usize) {
         self.access.write();
         if extra > self.capacity - self.len {
             self.reallocate(self.len.strict_add(extra).next_power_of_two().max(4));
@@ -244,7 +284,7 @@ impl Buffer {
         };
         // SAFETY: both allocations hold `len` values. The old one, if any, was made with `old`.
         unsafe {
-            data.copy_from_nonoverlapping(self.data, self.len * self.descriptor.layout().size());
+            data.copy_from_nonoverlapping(self.data, self.len * self.size);
             if old.size() > 0 {
                 alloc::dealloc(self.data.as_ptr(), old);
             }
@@ -288,6 +328,25 @@ impl Drop for Buffer {
         }
         // The guard frees the memory even if a value's `drop` panics.
         Free(self).0.truncate(0);
+    }
+}
+
+/// `ptr::copy`, without a call for common sizes.
+///
+/// # Safety
+///
+/// Both pointers are valid for `size` bytes.
+#[inline(always)]
+unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            4 => ptr::copy(from, to, 4),
+            8 => ptr::copy(from, to, 8),
+            12 => ptr::copy(from, to, 12),
+            16 => ptr::copy(from, to, 16),
+            _ => ptr::copy(from, to, size),
+        }
     }
 }
 

@@ -133,6 +133,10 @@ impl Descriptor {
         len * size.min(BYTES_PER_PICK) / BYTES_PER_PICK
     }
 
+    pub(crate) fn is_plain(&self) -> bool {
+        self.0.is_plain
+    }
+
     pub(crate) fn is_bytes(&self) -> bool {
         self.0.kind == Kind::Bytes
     }

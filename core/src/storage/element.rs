@@ -39,8 +39,6 @@ pub trait Column: Element {
     unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[u32]);
     /// Swaps the rows of each pair, which differ.
     unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]);
-    /// Moves `values[row]` to the uninitialised `to`, and `values[last]` into the gap.
-    unsafe fn move_out(&self, values: *mut u8, row: usize, last: usize, to: *mut u8);
 }
 
 impl<E: Element> Column for E {
@@ -72,15 +70,6 @@ impl<E: Element> Column for E {
             let [a, b] = pair.map(|row| usize::from(row) * self.size());
             // SAFETY: the caller vouches for both rows, and that they differ.
             unsafe { ptr::swap_nonoverlapping(values.add(a), values.add(b), self.size()) };
-        }
-    }
-
-    unsafe fn move_out(&self, values: *mut u8, row: usize, last: usize, to: *mut u8) {
-        let size = self.size();
-        // SAFETY: the caller vouches for both rows and for `to`; `copy` allows `row == last`.
-        unsafe {
-            ptr::copy_nonoverlapping(values.add(row * size), to, size);
-            ptr::copy(values.add(last * size), values.add(row * size), size);
         }
     }
 }

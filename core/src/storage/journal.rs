@@ -29,8 +29,17 @@ impl Journal {
         start.and_then(|start| self.rows.get(start as usize..)).map_or(Rows::All, Rows::Only)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, rows: Rows<'_>) {
+        match rows {
+            Rows::Only([]) => {}
+            Rows::Only(&[row]) if self.rows.len() < 2 * MOST_ROWS => self.rows.push(row),
+            _ => self.note_many(rows),
+        }
+    }
+
+    #[inline]
+    fn note_many(&mut self, rows: Rows<'_>) {
         match rows {
             Rows::Only(rows) if rows.len() <= MOST_ROWS => {
                 if self.rows.len() + rows.len() > 2 * MOST_ROWS {

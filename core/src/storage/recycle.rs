@@ -24,11 +24,12 @@ impl<T, N> Default for Spares<T, N> {
 
 impl<T, N> Spares<T, N> {
     /// Keeps `version` until nobody else holds it.
-    pub fn retire(&mut self, version: Counted<T>, note: N) {
+    pub fn retire(&mut self, version: Counted<T>, note: N) -> &T {
         if self.0.len() == MOST_SPARES {
             self.0.pop_front();
         }
         self.0.push_back((version, note));
+        &self.0[self.0.len() - 1].0
     }
 
     /// A version that nobody else holds.
@@ -71,7 +72,7 @@ impl<T> Default for Recycler<T> {
 
 impl<T: Recycle> Recycler<T> {
     /// Makes `current` unique, for a caller that will write no more than `rows`.
-    #[inline]
+    #[inline(always)]
     pub fn write<'a>(&mut self, current: &'a mut Counted<T>, rows: Rows<'_>) -> &'a mut T {
         if !is_unique(current) {
             self.unshare(current);

@@ -1,5 +1,8 @@
 //! Positions within storage.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 const ROW_BITS: u32 = 12;
 
 /// The most entities in a chunk, which is the unit of copying and of parallel work.
@@ -242,16 +245,12 @@ pub fn ones(mut bits: u64) -> impl ExactSizeIterator<Item = usize> {
 /// Bit `i` is set if `items[i]` passes `test`. There are at most 64.
 #[inline(always)]
 pub fn mask_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> u64 {
-    let mut flags = [0u8; 64];
+    let (mut flags, flag) = ([0u8; 64], |item| u8::from(test(item)).wrapping_neg());
     // A loop of fixed length vectorises without a remainder.
     match items.first_chunk::<64>() {
-        Some(items) => (0..64).for_each(|index| flags[index] = test(&items[index]).into()),
-        None => flags.iter_mut().zip(items).for_each(|(flag, item)| *flag = test(item).into()),
+        Some(items) => (0..64).for_each(|index| flags[index] = flag(&items[index])),
+        None => flags.iter_mut().zip(items).for_each(|(it, item)| *it = flag(item)),
     }
-    let mut mask = 0;
-    for (index, bytes) in flags.as_chunks().0.iter().enumerate() {
-        // The multiplication gathers the low bit of each of eight bytes into the top byte.
-        mask |= u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
-    }
-    mask
+    // Every processor of a target has its baseline instructions, so this choice costs nothing.
+    dispatch!(Level::baseline(), simd => u8x64::load_array(simd, flags).simd_gt(127).to_bitmask())
 }

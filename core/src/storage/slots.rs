@@ -146,7 +146,7 @@ pub struct SlotWriter {
 
 impl SlotWriter {
     /// The pages of `table`, after adding any that are missing below `slot_count`.
-    #[inline]
+    #[inline(always)]
     pub fn pages<'a>(
         &'a mut self,
         table: &'a mut Counted<SlotTable>,
@@ -155,12 +155,17 @@ impl SlotWriter {
         let table = make_mut(table);
         let page_count = slot_count.div_ceil(PAGE_SLOTS).max(table.pages.len());
         if self.recyclers.len() < page_count {
-            table.pages.resize_with(page_count, || Counted::new(Page::default()));
-            table.free_counts.resize(page_count, PAGE_SLOTS as u32);
-            self.recyclers.resize_with(page_count, Recycler::default);
+            self.grow(table, page_count);
         }
         let SlotTable { pages, free_counts } = table;
         Pages { first: 0, pages, free_counts, recyclers: &mut self.recyclers }
+    }
+
+    #[cold]
+    fn grow(&mut self, table: &mut SlotTable, page_count: usize) {
+        table.pages.resize_with(page_count, || Counted::new(Page::default()));
+        table.free_counts.resize(page_count, PAGE_SLOTS as u32);
+        self.recyclers.resize_with(page_count, Recycler::default);
     }
 
     pub fn recyclers(&mut self) -> &mut [Recycler<Page>] {
@@ -199,7 +204,7 @@ impl<'a> Pages<'a> {
     }
 
     /// Records where `entity` now is, or with `NOWHERE` that it has ended.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, entity: Entity, place: Place) {
         let (number, index) = self.locate(entity);
         let page =
@@ -209,6 +214,16 @@ impl<'a> Pages<'a> {
         *count = *count + u32::from(slot.is_free()) - u32::from(page.free.contains(index));
         page.free.set(index, slot.is_free());
         page.slots[index] = slot;
+    }
+
+    /// `set`, for an entity that was alive and still is.
+    #[inline(always)]
+    pub fn relocate(&mut self, entity: Entity, place: Place) {
+        let (number, index) = self.locate(entity);
+        let page =
+            self.recyclers[number].write(&mut self.pages[number], Rows::Only(&[index as Row]));
+        page.access.write();
+        page.slots[index].place = place;
     }
 
     /// Calls `set` with each update, or does the same faster if there are many.

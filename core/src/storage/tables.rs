@@ -100,7 +100,7 @@ impl Tables {
         self.chunks[chunk.index()].rows as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_rows(&mut self, chunk: ChunkId, rows: usize) {
         let was_open = self.rows(chunk) < CHUNK_ROWS;
         self.chunks[chunk.index()].rows = rows as u32;
@@ -108,8 +108,13 @@ impl Tables {
             self.set_open(chunk, !was_open);
         }
         if rows == 0 {
-            self.emptied.insert(chunk);
+            self.note_emptied(chunk);
         }
+    }
+
+    #[cold]
+    fn note_emptied(&mut self, chunk: ChunkId) {
+        self.emptied.insert(chunk);
     }
 
     #[inline]
@@ -154,6 +159,7 @@ impl Tables {
         self.chunks.len()
     }
 
+    #[cold]
     fn set_open(&mut self, chunk: ChunkId, is_open: bool) {
         let open = &mut self.table_mut(self.table_of(chunk)).open;
         let position = open.partition_point(|&other| other > chunk);

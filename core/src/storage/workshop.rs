@@ -121,8 +121,24 @@ impl<'a> ChunkMut<'a> {
 
     #[inline]
     pub(crate) fn into_buffer(self, column: usize, rows: Rows<'_>) -> &'a mut Buffer {
-        let header = self.shop.header.write(self.chunk, Rows::All);
+        let header = self.shop.header.write(self.chunk, Rows::Only(&[]));
         self.shop.columns[column].write(&mut header.columns[column], rows)
+    }
+
+    /// Copies every column that is shared, so that writing them next runs no component's code.
+    #[inline]
+    pub(crate) fn unshare(&mut self) {
+        self.write_buffers(Rows::Only(&[])).for_each(drop);
+    }
+
+    /// Every column, unique, and with room for `extra` more rows.
+    #[inline(always)]
+    pub(crate) fn write_all(&mut self, rows: Rows<'_>, extra: usize) -> &mut [Counted<Buffer>] {
+        let columns = &mut self.shop.header.write(self.chunk, Rows::Only(&[])).columns;
+        for (recycler, column) in self.shop.columns.iter_mut().zip(&mut *columns) {
+            recycler.write(column, rows).reserve(extra);
+        }
+        columns
     }
 
     /// Every column, each copied if need be when the iterator reaches it.
@@ -131,7 +147,7 @@ impl<'a> ChunkMut<'a> {
         &'b mut self,
         rows: Rows<'b>,
     ) -> impl Iterator<Item = &'b mut Buffer> {
-        let header = self.shop.header.write(self.chunk, Rows::All);
+        let header = self.shop.header.write(self.chunk, Rows::Only(&[]));
         let columns = self.shop.columns.iter_mut().zip(&mut header.columns);
         columns.map(move |(recycler, column)| recycler.write(column, rows))
     }

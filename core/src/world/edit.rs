@@ -6,8 +6,6 @@
 use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use smallvec::SmallVec;
-
 use super::{Gone, World};
 use crate::bundle::{Bundle, Sink};
 use crate::component::Component;
@@ -19,8 +17,7 @@ use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, Rows};
 use crate::storage::tables::TableId;
 use crate::storage::workshop::ChunkMut;
 use crate::store::Store;
-
-type Buffers<'a> = SmallVec<[&'a mut Buffer; 16]>;
+use crate::sync::Counted;
 
 impl World {
     /// Makes an entity.
@@ -51,15 +48,19 @@ impl World {
         let (store, row) = (&mut self.store, place.row());
         let last = store.tables.rows(place.chunk()) - 1;
         let mut chunk = store.chunk_mut(place.chunk());
-        let buffers: Buffers<'_> = chunk.write_buffers(Rows::run(row..row + 1)).collect();
-        buffers.into_iter().for_each(|buffer| swap_with_last(buffer, row));
+        chunk.unshare();
+        let moved = chunk.entities()[last];
+        chunk.write_buffers(Rows::Only(&[row as Row])).for_each(|buffer| buffer.evict(row));
+        let has_leftovers = !chunk.archetype.is_plain;
 
-        close_gap(store, place, last);
-        set_place(store, entity, Place::NOWHERE);
+        store.tables.set_rows(place.chunk(), last);
+        set_places(store, [(moved, place), (entity, Place::NOWHERE)]);
         store.free.rewind_to(entity);
         store.state.len -= 1;
         store.record.despawned.push(entity);
-        drop_leftovers(store, place.chunk());
+        if has_leftovers {
+            drop_leftovers(store, place.chunk());
+        }
         true
     }
 
@@ -116,7 +117,7 @@ impl World {
     }
 
     /// Spawns bundles that fit in the chunk.
-    #[inline]
+    #[inline(always)]
     fn append<B: Bundle>(
         &mut self,
         id: ChunkId,
@@ -126,20 +127,31 @@ impl World {
         let rows = tables.rows(id)..tables.rows(id) + bundles.len();
         let columns = &tables.bundle(TypeId::of::<B>()).expect("`chunk_for` added it").columns;
         let mut chunk = ChunkMut::new(id, &mut state.chunks[id.index()], &mut shops[id.index()]);
-        let mut buffers: Buffers<'_> = chunk.write_buffers(Rows::run(rows.clone())).collect();
+        let buffers = chunk.write_all(Rows::run(rows.clone()), rows.len());
+
         let first = record.spawned.len();
-        for (row, bundle) in rows.clone().zip(bundles) {
-            let entity = free.take_from(&state.slots);
-            let mut pages = slot_writer.pages(&mut state.slots, entity.slot() as usize + 1);
-            pages.set(entity, Place::new(id, row));
-            record.spawned.push(entity);
-            buffers[0].push(entity);
-            bundle.unpack(&mut Push { buffers: &mut buffers, columns: &columns[1..] });
+        record.spawned.extend(rows.clone().map(|_| free.take_from(&state.slots)));
+        let spawned = &record.spawned[first..];
+        let slot_count = spawned.last().map_or(0, |highest| highest.slot() as usize + 1);
+        let mut pages = slot_writer.pages(&mut state.slots, slot_count);
+        spawned
+            .iter()
+            .zip(rows.clone())
+            .for_each(|(&entity, row)| pages.set(entity, Place::new(id, row)));
+
+        for (&entity, bundle) in spawned.iter().zip(bundles) {
+            unique(&mut buffers[0]).push(entity);
+            bundle.unpack(&mut Push { buffers, columns: &columns[1..] });
         }
         state.len += rows.len();
         tables.set_rows(id, rows.end);
-        &record.spawned[first..]
+        spawned
     }
+}
+
+#[inline(always)]
+fn unique(buffer: &mut Counted<Buffer>) -> &mut Buffer {
+    Counted::get_mut(buffer).expect("`write_all` made it unique")
 }
 
 /// The table that has the components of `table` and `added`.
@@ -156,58 +168,51 @@ pub(super) fn relocate(store: &mut Store, entity: Entity, from: Place, table: Ta
     let (source_id, target_id) = (from.chunk(), store.chunk_with_room(table));
     let (row, last) = (from.row(), store.tables.rows(source_id) - 1);
     let to = Place::new(target_id, store.tables.rows(target_id));
-    {
-        let Store { state, tables, shops, record, .. } = &mut *store;
-        let both = [source_id.index(), target_id.index()];
-        let [source, target] = state.chunks.get_disjoint_mut(both).expect("the tables differ");
-        let [source_shop, target_shop] = shops.get_disjoint_mut(both).expect("the tables differ");
-        let mut source = ChunkMut::new(source_id, source, source_shop);
-        let mut target = ChunkMut::new(target_id, target, target_shop);
-        let sources: Buffers<'_> = source.write_buffers(Rows::run(row..row + 1)).collect();
-        let targets: Buffers<'_> =
-            target.write_buffers(Rows::run(to.row()..to.row() + 1)).collect();
+    let Store { state, tables, shops, record, .. } = &mut *store;
+    let both = [source_id.index(), target_id.index()];
+    let [source, target] = state.chunks.get_disjoint_mut(both).expect("the tables differ");
+    let [source_shop, target_shop] = shops.get_disjoint_mut(both).expect("the tables differ");
+    let mut source = ChunkMut::new(source_id, source, source_shop);
+    let mut target = ChunkMut::new(target_id, target, target_shop);
+    source.unshare();
+    target.unshare();
+    let moved = source.entities()[last];
 
-        let components = |table| tables.table(table).archetype.components().iter().copied();
-        let mut targets = components(table).zip(targets).peekable();
-        for (id, source) in components(tables.table_of(source_id)).zip(sources) {
-            while let Some((gained, _)) = targets.next_if(|(other, _)| *other < id) {
-                record.inserted.push((entity, gained));
-            }
-            if let Some((_, target)) = targets.next_if(|(other, _)| *other == id) {
-                source.move_row_to(row, target);
-            } else {
-                swap_with_last(source, row);
-                record.removed.push((entity, id));
-            }
+    let components = |table| tables.table(table).archetype.components();
+    let (mut wanted, rows) = (components(table), [[row as Row], [to.row() as Row]]);
+    let mut targets = target.write_buffers(Rows::Only(&rows[1]));
+    let sources = source.write_buffers(Rows::Only(&rows[0]));
+    for (&id, source) in components(tables.table_of(source_id)).iter().zip(sources) {
+        while let Some((&gained, rest)) = wanted.split_first().filter(|(it, _)| **it < id) {
+            record.inserted.push((entity, gained));
+            (wanted, _) = (rest, targets.next());
         }
-        record.inserted.extend(targets.map(|(gained, _)| (entity, gained)));
+        if let Some(rest) = wanted.strip_prefix(&[id]) {
+            source.move_row_to(row, targets.next().expect("a column for each component"));
+            wanted = rest;
+        } else {
+            source.swap_with_last(row);
+            record.removed.push((entity, id));
+        }
     }
+    wanted.iter().for_each(|&gained| record.inserted.push((entity, gained)));
+    drop(targets);
+
     store.tables.set_rows(target_id, to.row() + 1);
-    close_gap(store, from, last);
-    set_place(store, entity, to);
+    store.tables.set_rows(source_id, last);
+    set_places(store, [(moved, from), (entity, to)]);
     to
 }
 
-#[inline]
-fn swap_with_last(buffer: &mut Buffer, row: usize) {
-    if row + 1 < buffer.len() {
-        buffer.swap_rows(&[[row as Row, buffer.len() as Row - 1]]);
+/// In order: the entity that fills a gap may be the one that left it.
+#[inline(always)]
+fn set_places(store: &mut Store, places: [(Entity, Place); 2]) {
+    let mut pages = store.slot_writer.pages(&mut store.state.slots, 0);
+    pages.relocate(places[0].0, places[0].1);
+    match places[1] {
+        (entity, Place::NOWHERE) => pages.set(entity, Place::NOWHERE),
+        (entity, place) => pages.relocate(entity, place),
     }
-}
-
-/// Notes that the entity in row `last` has moved to `gap`, unless that was its own row.
-#[inline]
-fn close_gap(store: &mut Store, gap: Place, last: usize) {
-    store.tables.set_rows(gap.chunk(), last);
-    if gap.row() < last {
-        let moved = store.chunk_mut(gap.chunk()).entities()[gap.row()];
-        set_place(store, moved, gap);
-    }
-}
-
-#[inline]
-fn set_place(store: &mut Store, entity: Entity, place: Place) {
-    store.slot_writer.pages(&mut store.state.slots, 0).set(entity, place);
 }
 
 /// Drops the values past the chunk's last row: all of them, even if one panics.
@@ -224,15 +229,15 @@ pub(super) fn drop_leftovers(store: &mut Store, id: ChunkId) {
 }
 
 /// Appends a bundle to the columns of its own table.
-struct Push<'a, 'b> {
-    buffers: &'a mut [&'b mut Buffer],
+struct Push<'a> {
+    buffers: &'a mut [Counted<Buffer>],
     columns: &'a [usize],
 }
 
-impl Sink for Push<'_, '_> {
+impl Sink for Push<'_> {
     #[inline(always)]
     fn take<T: Component>(&mut self, value: T) {
-        self.buffers[self.columns[0]].push(value);
+        unique(&mut self.buffers[self.columns[0]]).push(value);
         self.columns = &self.columns[1..];
     }
 }
@@ -248,7 +253,8 @@ impl Sink for Put<'_> {
     #[inline(always)]
     fn take<T: Component>(&mut self, value: T) {
         let column = self.chunk.archetype.column::<T>().expect("the table has the bundle");
-        let buffer = self.chunk.write_buffer(column, Rows::run(self.row..self.row + 1));
+        let row = [self.row as Row];
+        let buffer = self.chunk.write_buffer(column, Rows::Only(&row));
         let Some(old) = buffer.as_mut_slice().get_mut(self.row) else { return buffer.push(value) };
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| *old = value)) {
             self.panic.get_or_insert(panic);

@@ -40,6 +40,7 @@ pub struct Bench {
     splices: Vec<(usize, Splice)>,
     points: Vec<Point>,
     cells: Vec<u32>,
+    old: Tile,
 }
 
 pub struct TileJob<'a> {
@@ -52,14 +53,22 @@ pub struct TileJob<'a> {
 impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
         let Self { layer, level, leaf, work } = self;
-        let (old, positions) = (&*leaf.tile, world.lookup::<Position>());
-        dispatch!(level, _ => bench.find_places(old, world, layer, work));
+        dispatch!(level, _ => bench.find_places(&leaf.tile, world, layer, work));
         (work.is_stale, work.is_shuffled) = (false, false);
         clear_for_reuse(&mut work.vacated);
 
-        let mut next = work.spares.take().map_or_else(|| Counted::new(Tile::default()), |it| it.0);
-        let tile = Counted::get_mut(&mut next).expect("spares are taken unique");
-        let Bench { places, splices, points, cells, .. } = bench;
+        let (Bench { places, splices, points, cells, old, .. }, positions) =
+            (bench, world.lookup::<Position>());
+        let old = if Counted::get_mut(&mut leaf.tile).is_some() {
+            // This is its second refresh in one update, which need not cost a third version.
+            old.copy_from(&leaf.tile);
+            &*old
+        } else {
+            let next = work.spares.take().map_or_else(|| Counted::new(Tile::default()), |it| it.0);
+            work.spares.retire(std::mem::replace(&mut leaf.tile, next), ())
+        };
+        let tile =
+            Counted::get_mut(&mut leaf.tile).expect("it was unique or has just been replaced");
         points.clear();
         let mut followed = None;
         if old.can_splice(splices.len() + work.arrivals.len()) {
@@ -88,8 +97,7 @@ impl TileJob<'_> {
             work.emigrants.extend(points.extract_if(.., |point| !leaf.region.has(point.position)));
             dispatch!(level, simd => tile.sort(simd, points, cells))
         });
-        let replaced = std::mem::replace(leaf, Leaf::new(next, bounds, leaf.region));
-        work.spares.retire(replaced.tile, ());
+        leaf.describe(bounds);
         clear_for_reuse(points);
     }
 }

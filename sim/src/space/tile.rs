@@ -14,8 +14,8 @@ use super::cells::{Cells, padded};
 use super::components::Position;
 use super::points::{Point, Points};
 
-/// Two cells then fit one load, and the four around a spot nearly always hold its nearest point.
-const POINTS_PER_CELL: usize = 4;
+/// Two cells then mostly fit one load, and the four around a spot nearly always hold its nearest point.
+const POINTS_PER_CELL: usize = 6;
 const LANES: usize = 16;
 
 /// Takes a point, its squared distance, and the limit of the search, which it may lower.
@@ -28,6 +28,7 @@ pub enum Splice {
     Remove,
 }
 
+#[repr(align(64))]
 pub struct Tile {
     cells: Cells,
     /// The furthest that a point can be, along an axis, from where it was when it got its cell.
@@ -64,6 +65,17 @@ impl Tile {
     #[inline]
     pub fn points(&self) -> &Points {
         &self.points
+    }
+
+    /// Like `clone_from`, reusing the memory.
+    pub fn copy_from(&mut self, source: &Self) {
+        let (mut starts, mut points) =
+            (std::mem::take(&mut self.starts), std::mem::take(&mut self.points));
+        starts.clone_from(&source.starts);
+        points.axes.clone_from(&source.points.axes);
+        points.entities.clone_from(&source.points.entities);
+        points.places.clone_from(&source.points.places);
+        *self = Self { starts, points, ..*source };
     }
 
     pub fn can_splice(&self, count: usize) -> bool {

@@ -69,9 +69,25 @@ pub struct Leaf {
 
 impl Leaf {
     pub fn new(tile: Counted<Tile>, bounds: Bounds, region: Bounds) -> Self {
-        let places = &tile.points().places;
-        let near = places.get(places.len() / 2).map(|place| place.chunk()).unwrap_or_default();
-        Self { len: places.len(), near, tile, clearing: Default::default(), bounds, region }
+        let mut leaf = Self {
+            tile,
+            clearing: Default::default(),
+            bounds,
+            region,
+            len: 0,
+            near: ChunkId::default(),
+        };
+        leaf.describe(bounds);
+        leaf
+    }
+
+    /// Notes what the tile now holds.
+    pub fn describe(&mut self, bounds: Bounds) {
+        let places = &self.tile.points().places;
+        let mut samples =
+            [1, 2, 3, 4, 5].map(|sixth| places.get(places.len() * sixth / 6).map(|it| it.chunk()));
+        samples.sort_unstable();
+        (self.bounds, self.len, self.near) = (bounds, places.len(), samples[2].unwrap_or_default());
     }
 }
 
@@ -79,7 +95,7 @@ impl Leaf {
 #[derive(Default)]
 struct Shortcuts {
     cells: Cells,
-    leaves: Vec<u32>,
+    leaves: Vec<u16>,
 }
 
 #[derive(Clone)]
@@ -251,14 +267,14 @@ impl Leaf {
 }
 
 impl Shortcuts {
-    const CELLS_PER_LEAF: usize = 256;
+    const CELLS_PER_LEAF: usize = 128;
 
     #[inline(always)]
     fn new<S: Simd>(simd: S, all: &[Leaf]) -> Self {
         let bounds = all.iter().fold(Bounds::EMPTY, |bounds, leaf| bounds.union(leaf.bounds));
         let cells = Cells::fit(&bounds, (all.len() - 1) * Self::CELLS_PER_LEAF);
         let mut leaves = vec![0; cells.count()];
-        for (index, Leaf { region, .. }) in all.iter().enumerate().skip(1) {
+        for (index, Leaf { region, .. }) in (0..=u16::MAX).zip(all).skip(1) {
             // The cells whose middle is in the region.
             let half = cells.side * 0.5;
             let [low, high] = [region.min + half, region.max - half]
@@ -266,7 +282,7 @@ impl Shortcuts {
             let low = cells.lines_of(simd, f32x4::load_array(simd, low));
             let high = cells.lines_of(simd, f32x4::load_array(simd, high)).max(low);
             for (y, z) in (low[1]..=high[1]).flat_map(|y| (low[2]..=high[2]).map(move |z| (y, z))) {
-                leaves[cells.cell(low[0], y, z)..=cells.cell(high[0], y, z)].fill(index as u32);
+                leaves[cells.cell(low[0], y, z)..=cells.cell(high[0], y, z)].fill(index);
             }
         }
         Self { cells, leaves }

@@ -1,9 +1,8 @@
 //! Everything that one job produces.
 
-use std::any::TypeId;
 use std::time::Duration;
 
-use nextthink_core::engine::{ChunkId, Commands, Row, clear_for_reuse};
+use nextthink_core::engine::{ChunkId, Commands, Row, Warmed, clear_for_reuse};
 use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
@@ -37,7 +36,7 @@ pub struct Outbox {
     pub(crate) events: Letters,
     /// Written to the chunk when the think that asked has finished with it.
     pub(crate) reschedules: Vec<(Row, NextThink)>,
-    pub(crate) warmed_links: Option<TypeId>,
+    pub(crate) warmed: Warmed,
     pub(crate) scratch_rows: Vec<Row>,
     /// For slice thinks: the random streams that each row has opened.
     pub(crate) streams: Vec<u32>,
@@ -55,7 +54,7 @@ pub struct Outbox {
 impl Outbox {
     /// Empties it for a job on `home`. The allowance has been dealt already.
     pub(crate) fn reset(&mut self, home: ChunkId) {
-        (self.running, self.culprit, self.warmed_links) = (None, None, None);
+        (self.running, self.culprit, self.warmed) = (None, None, Warmed::default());
         (self.delivered, self.dead_letters, self.missed_thinks) = (0, 0, 0);
         self.commands.reset(home);
         self.post.clear();

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use nextthink_core::engine::{Access, Chunk, ChunkMut, Row, Rows, warm_links};
+use nextthink_core::engine::{Access, Chunk, ChunkMut, Row, Rows};
 use nextthink_core::{AliasError, Columns, Entity, Query};
 
 use super::context::Think;
@@ -78,7 +78,7 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         if F::CAN_LOOK_UP && matches!(rows, Rows::All) {
-            warm_links::<F::Query>(&chunk, pass.world, &mut out.warmed_links);
+            out.warmed.add::<F::Query>(&chunk, pass.world);
         }
         self.function.run(Columns::write(chunk, self.access, rows), rows, pass, out);
     }

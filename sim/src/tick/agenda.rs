@@ -16,6 +16,7 @@ use crate::think::NextThink;
 use crate::think::name::ThinkIndex;
 
 /// Which thinks a chunk can run. It is a cache that stays with the chunk.
+#[repr(align(64))]
 pub struct Agenda {
     program: Arc<()>,
     /// The thinks with a period that match the chunk, ascending.

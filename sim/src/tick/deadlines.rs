@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i16x32};
 use nextthink_core::Tick;
-use nextthink_core::engine::{CHUNK_ROWS, ChunkMut, Mark, Row, Rows, ones};
+use nextthink_core::engine::{CHUNK_ROWS, ChunkMut, Mark, Row, Rows, ones, prefetch};
 
 use crate::think::NextThink;
 
@@ -88,6 +88,10 @@ impl Deadlines {
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, now: i16, due: &mut Vec<Row>) {
         let blocks = split(simd, &self.minima, now).0;
+        for block in ones(blocks) {
+            prefetch(&self.delays[block][0]);
+            prefetch(&self.delays[block][BLOCK - 1]);
+        }
         let mut len = due.len();
         due.resize(len + blocks.count_ones() as usize * AT_ONCE, 0);
         for block in ones(blocks) {

@@ -12,6 +12,7 @@ use crate::think::runner::{Delivery, Mail};
 
 /// The messages for one chunk, in sender order.
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Inbox {
     deliveries: Vec<Delivery>,
     rows: Vec<Row>,
