@@ -192,7 +192,7 @@ impl<T: Component> Query for &mut T {
 
     #[inline(always)]
     fn fetch_mut(chunk: &mut ChunkMut<'_>, rows: Rows<'_>) -> NonNull<T> {
-        warm(start(chunk.write::<T>(rows).expect("the chunk matches").into(), chunk), rows)
+        start(chunk.write::<T>(rows).expect("the chunk matches").into(), chunk)
     }
 
     #[inline(always)]

@@ -15,6 +15,7 @@ use super::descriptor::Descriptor;
 use super::recycle::Recycle;
 use super::row::{Row, Rows};
 use crate::hash::StateHasher;
+use crate::prefetch::prefetch;
 use crate::shelf::capacity_to_keep;
 use crate::sync::AccessCell;
 
@@ -296,6 +297,15 @@ impl Buffer {
 impl Recycle for Buffer {
     fn blank(&self) -> Self {
         Self::new(self.descriptor.clone())
+    }
+
+    #[inline]
+    fn prefetch(&self, rows: &[Row]) {
+        for &row in rows {
+            let value = self.data.as_ptr().wrapping_add(usize::from(row).wrapping_mul(self.size));
+            prefetch(value);
+            prefetch(value.wrapping_add(self.size).wrapping_sub(1));
+        }
     }
 
     fn catch_up(&mut self, current: &Self, stale: Rows<'_>) {

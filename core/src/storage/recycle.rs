@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::journal::{Journal, Mark};
-use super::row::Rows;
+use super::row::{Row, Rows};
 use crate::sync::{Counted, is_unique};
 
 /// Above the longest log. Spares beyond this are all pinned by readers, who then free them.
@@ -55,6 +55,9 @@ pub trait Recycle: Sized {
 
     /// Makes this equal to `current`, from which it differs only in length and at `stale`.
     fn catch_up(&mut self, current: &Self, stale: Rows<'_>);
+
+    /// Starts fetching rows that are about to be written.
+    fn prefetch(&self, _rows: &[Row]) {}
 }
 
 /// The writer's side of one copy-on-write value. Every write to that value must go through it.
@@ -75,18 +78,21 @@ impl<T: Recycle> Recycler<T> {
     #[inline(always)]
     pub fn write<'a>(&mut self, current: &'a mut Counted<T>, rows: Rows<'_>) -> &'a mut T {
         if !is_unique(current) {
-            self.unshare(current);
+            self.unshare(current, rows);
         }
         self.journal.note(rows);
         Counted::get_mut(current).expect("it was unique or has just been replaced")
     }
 
     #[inline(never)]
-    fn unshare(&mut self, current: &mut Counted<T>) {
+    fn unshare(&mut self, current: &mut Counted<T>, to_write: Rows<'_>) {
         let (mut next, stale) = match self.spares.take() {
             Some((spare, mark)) => (spare, self.journal.since(mark)),
             None => (Counted::new(current.blank()), Rows::All),
         };
+        if let Rows::Only(rows) = to_write {
+            next.prefetch(rows);
+        }
         Counted::get_mut(&mut next).expect("spares are taken unique").catch_up(current, stale);
         self.spares.retire(std::mem::replace(current, next), self.journal.now());
         self.was_used = true;

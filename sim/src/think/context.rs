@@ -176,7 +176,7 @@ impl<'a> Think<'a> {
         let id = think.registered(self.pass.schedulable);
         let next = NextThink::new(self.tick + ticks.max(1), id);
         if self.pass.has_next_think {
-            self.out.reschedules.push((self.row as Row, next));
+            self.out.reschedules.push((next.deadline(), id, self.row as Row));
         } else {
             insert(self.out, self.row, self.pass.entities[self.row], next);
         }
@@ -186,7 +186,8 @@ impl<'a> Think<'a> {
     #[inline]
     pub fn cancel_think(&mut self) {
         if self.pass.has_next_think {
-            self.out.reschedules.push((self.row as Row, NextThink::NEVER));
+            let never = NextThink::NEVER;
+            self.out.reschedules.push((never.deadline(), never.think(), self.row as Row));
         } else {
             self.remove::<NextThink>(self.entity());
         }

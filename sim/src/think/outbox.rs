@@ -6,8 +6,7 @@ use nextthink_core::engine::{ChunkId, Commands, Row, Warmed, clear_for_reuse};
 use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
-use super::name::ThinkIndex;
-use super::next_think::NextThink;
+use super::name::{ThinkId, ThinkIndex};
 use crate::error::Culprit;
 use crate::forecast::Allowance;
 use crate::message::{Letters, Post};
@@ -35,7 +34,7 @@ pub struct Outbox {
     pub(crate) post: Post,
     pub(crate) events: Letters,
     /// Written to the chunk when the think that asked has finished with it.
-    pub(crate) reschedules: Vec<(Row, NextThink)>,
+    pub(crate) reschedules: Vec<(Tick, ThinkId, Row)>,
     pub(crate) warmed: Warmed,
     pub(crate) scratch_rows: Vec<Row>,
     /// For slice thinks: the random streams that each row has opened.

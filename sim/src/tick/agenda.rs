@@ -116,9 +116,9 @@ impl Agenda {
         // gets them reread afterwards.
         let column =
             job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
-        let mut last = None;
+        let (only, mut last) = (deadlines.only_think(), None);
         for &row in &self.rows {
-            let id = column[usize::from(row)].think();
+            let id = only.unwrap_or_else(|| column[usize::from(row)].think());
             let think = match last {
                 Some((last_id, think)) if last_id == id => think,
                 _ => *job.program.schedulable.by_id.get(&id).unwrap_or_else(|| {
@@ -142,11 +142,12 @@ impl Agenda {
     fn run_scheduled(&mut self, job: &mut ChunkJob<'_>, think: ThinkIndex, due: Range<usize>) {
         let (id, now) = (job.program.function(think).id, job.pass.tick);
         let column = job.chunk.write::<NextThink>(Rows::Only(&[])).expect("it has deadlines");
+        let is_first = job.out.samples.is_empty();
         self.rows.clear();
         for &(_, row) in &self.due[due] {
             let next = &mut column[usize::from(row)];
             // An earlier think of this tick may have cancelled or moved it.
-            if next.deadline() <= now && next.think() == id {
+            if is_first || next.deadline() <= now && next.think() == id {
                 *next = NextThink::NEVER;
                 self.rows.push(row);
             }

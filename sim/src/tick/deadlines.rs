@@ -9,6 +9,7 @@ use nextthink_core::Tick;
 use nextthink_core::engine::{CHUNK_ROWS, ChunkMut, Mark, Row, Rows, ones, prefetch};
 
 use crate::think::NextThink;
+use crate::think::name::ThinkId;
 
 const BLOCK: usize = 64;
 const BLOCKS: usize = CHUNK_ROWS / BLOCK;
@@ -23,6 +24,9 @@ pub struct Deadlines {
     /// At most the least of `minima`.
     earliest: i16,
     mark: Option<Mark>,
+    /// The think of some deadline, and whether any other has been seen since the last full read.
+    usual: Option<ThinkId>,
+    is_mixed: bool,
     len: usize,
     minima: [i16; BLOCKS],
     delays: Vec<[i16; BLOCK]>,
@@ -31,7 +35,16 @@ pub struct Deadlines {
 impl Default for Deadlines {
     fn default() -> Self {
         let (base, minima) = (Tick(0), [FAR; _]);
-        Self { base, earliest: FAR, mark: None, len: 0, minima, delays: Vec::new() }
+        Self {
+            base,
+            earliest: FAR,
+            mark: None,
+            usual: None,
+            is_mixed: false,
+            len: 0,
+            minima,
+            delays: Vec::new(),
+        }
     }
 }
 
@@ -59,6 +72,7 @@ impl Deadlines {
             }
             _ => {
                 (self.base, self.earliest, self.minima) = (now, FAR, [FAR; _]);
+                (self.usual, self.is_mixed) = (None, false);
                 self.read(column, 0..column.len());
             }
         }
@@ -72,9 +86,18 @@ impl Deadlines {
         for row in rows.filter(|&row| row < column.len()) {
             let (delay, least) =
                 (delay(base, column[row].deadline()), &mut self.minima[row / BLOCK % BLOCKS]);
+            if delay < FAR {
+                self.is_mixed |=
+                    *self.usual.get_or_insert(column[row].think()) != column[row].think();
+            }
             (delays[row], *least, earliest) = (delay, delay.min(*least), delay.min(earliest));
         }
         self.earliest = earliest;
+    }
+
+    /// The think of every due row, if that is known without reading them.
+    pub fn only_think(&self) -> Option<ThinkId> {
+        self.usual.filter(|_| !self.is_mixed)
     }
 
     /// Lists the due rows in order. They are then left out of the bounds until they are written.

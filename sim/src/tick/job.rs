@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use nextthink_core::Tick;
-use nextthink_core::engine::{ChunkMut, Row, Rows};
+use nextthink_core::engine::{ChunkMut, Rows};
 use nextthink_jobs::{Crew, Job};
 
 use super::program::{Program, Timing};
@@ -103,10 +103,12 @@ impl ChunkJob<'_> {
         rows.clear();
         // A scheduled think's rows have been claimed already.
         if !matches!(running.and_then(|it| self.program.think(it)), Some((_, Timing::WhenDue))) {
-            rows.extend(reschedules.iter().map(|&(row, _): &(Row, _)| row));
+            rows.extend(reschedules.iter().map(|&(.., row)| row));
         }
         let column =
             self.chunk.write::<NextThink>(Rows::Only(rows)).expect("checked by `think_in`");
-        reschedules.drain(..).for_each(|(row, next)| column[usize::from(row)] = next);
+        reschedules
+            .drain(..)
+            .for_each(|(tick, id, row)| column[usize::from(row)] = NextThink::new(tick, id));
     }
 }
