@@ -69,7 +69,7 @@ impl Frozen {
     /// Reads `T` of any entity.
     #[inline(always)]
     pub fn lookup<T: Sync + 'static>(&self) -> Lookup<'_, T> {
-        let bucket = &self.buckets[type_bits::<T>() as usize % BUCKETS];
+        let bucket = &self.buckets[type_bits(TypeId::of::<T>()) as usize % BUCKETS];
         let directory = match bucket.get() {
             Some(directory) if directory.type_id == TypeId::of::<T>() => directory,
             _ => self.find_or_list::<T>(bucket),

@@ -11,6 +11,12 @@ pub fn is_unique<T>(value: &mut Counted<T>) -> bool {
     Counted::get_mut(value).is_some()
 }
 
+/// Whether others hold `value` too. Only a hint, since it orders nothing.
+#[inline]
+pub fn is_shared<T>(value: &Counted<T>) -> bool {
+    Counted::strong_count(value) > 1
+}
+
 /// `value`, cloned first if it is shared.
 #[inline(always)]
 pub fn make_mut<T: Clone>(value: &mut Counted<T>) -> &mut T {

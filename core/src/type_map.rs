@@ -27,10 +27,10 @@ impl Hasher for TypeHasher {
     }
 }
 
-/// Well-mixed bits that the compiler works out ahead of time.
+/// Well-mixed bits, which for a known type the compiler works out ahead of time.
 #[inline(always)]
-pub fn type_bits<T: 'static>() -> u64 {
+pub fn type_bits(type_id: TypeId) -> u64 {
     let mut hasher = TypeHasher::default();
-    TypeId::of::<T>().hash(&mut hasher);
+    type_id.hash(&mut hasher);
     hasher.finish()
 }

@@ -105,7 +105,7 @@ pub struct LetterId {
 pub struct Letters(Shelf<TypeId, Box<dyn Pile>>);
 
 impl Letters {
-    #[inline]
+    #[inline(always)]
     pub fn push<M: Message>(&mut self, message: M) -> LetterId {
         let (id, pile) = self.pile();
         pile.push(message);
@@ -118,7 +118,7 @@ impl Letters {
     }
 
     /// The pile of `M`, and the id that its next letter gets.
-    #[inline]
+    #[inline(always)]
     fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
         let (pile, letters) =
             self.0.entry(&TypeId::of::<M>(), || Box::new(PileOf::<M>(Vec::new())));

@@ -28,7 +28,7 @@ struct Warm<'a> {
 impl BorrowVisitor for Warm<'_> {
     #[inline]
     fn visit<T: Component>(&mut self, _: bool) {
-        let Some(column) = self.chunk.archetype.column::<T>() else { return };
+        let Some(column) = self.chunk.column_index::<T>() else { return };
         let bit = 1 << (column % 64);
         if self.done.0 & bit != 0 {
             return;

@@ -180,7 +180,7 @@ impl Buffer {
     }
 
     /// Moves the value at `row` to the end of `target`, and the last value into its place.
-    #[inline]
+    #[inline(always)]
     pub fn move_row_to(&mut self, row: usize, target: &mut Self) {
         target.prepare_to_copy(self, row.saturating_add(1));
         self.access.write();
@@ -197,7 +197,7 @@ impl Buffer {
 
     /// Moves the last value to `row`. The value that was there is forgotten if it owns nothing, and
     /// is otherwise left at the end, to be dropped later.
-    #[inline]
+    #[inline(always)]
     pub fn evict(&mut self, row: usize) {
         assert!(row < self.len);
         if !self.is_plain {
@@ -209,6 +209,7 @@ impl Buffer {
         unsafe { move_value(self.at(self.len).as_ptr(), self.at(row).as_ptr(), self.size) };
     }
 
+    #[inline]
     pub fn swap_with_last(&mut self, row: usize) {
         if row + 1 < self.len {
             self.swap_rows(&[[row as Row, self.len as Row - 1]]);

@@ -1,5 +1,6 @@
 //! Up to `CHUNK_ROWS` entities of one archetype.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use super::archetype::Archetype;
@@ -10,17 +11,43 @@ use super::row::Rows;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
 use crate::sync::Counted;
+use crate::type_map::type_bits;
+
+const BUCKETS: usize = 64;
+/// In `first_columns`: the bucket has no column.
+const NONE: u8 = u8::MAX;
 
 /// One version of a chunk. Columns that were not written are shared with the version before.
 pub struct Chunk {
     pub(crate) archetype: Arc<Archetype>,
     pub(crate) columns: Vec<Counted<Buffer>>,
+    /// For each bucket of types, the first column in it, which is nearly always the only one.
+    first_columns: [u8; BUCKETS],
 }
 
 impl Chunk {
     pub(crate) fn new(archetype: Arc<Archetype>, registry: &Registry) -> Self {
         let buffer = |&id| Counted::new(Buffer::new(registry.descriptor(id).clone()));
-        Self { columns: archetype.components().iter().map(buffer).collect(), archetype }
+        let columns: Vec<_> = archetype.components().iter().map(buffer).collect();
+        let mut first_columns = [NONE; _];
+        for (index, column) in columns.iter().enumerate().rev() {
+            if let Some(type_id) = column.descriptor().type_id() {
+                first_columns[type_bits(type_id) as usize % BUCKETS] =
+                    index.min(usize::from(NONE) - 1) as u8;
+            }
+        }
+        Self { archetype, columns, first_columns }
+    }
+
+    #[inline(always)]
+    pub(crate) fn column_index<T: 'static>(&self) -> Option<usize> {
+        match self.first_columns[type_bits(TypeId::of::<T>()) as usize % BUCKETS] {
+            NONE => None,
+            first if self.columns[usize::from(first)].holds::<T>() => Some(first.into()),
+            first => {
+                (first.into()..self.columns.len()).find(|&it: &usize| self.columns[it].holds::<T>())
+            }
+        }
     }
 
     /// The entity in each row.
@@ -43,18 +70,18 @@ impl Chunk {
     /// Whether the entities have a `T`.
     #[inline]
     pub fn has<T: 'static>(&self) -> bool {
-        self.archetype.column::<T>().is_some()
+        self.column_index::<T>().is_some()
     }
 
     #[inline]
     pub(crate) fn buffer<T: 'static>(&self) -> Option<&Counted<Buffer>> {
-        Some(&self.columns[self.archetype.column::<T>()?])
+        Some(&self.columns[self.column_index::<T>()?])
     }
 }
 
 impl Recycle for Chunk {
     fn blank(&self) -> Self {
-        Self { archetype: self.archetype.clone(), columns: self.columns.clone() }
+        Self { archetype: self.archetype.clone(), columns: self.columns.clone(), ..*self }
     }
 
     /// Lets go of the old columns, which is what frees them for reuse.

@@ -23,8 +23,8 @@ pub struct Table {
     open: Vec<ChunkId>,
     /// Where an entity goes when a bundle is inserted.
     pub after_insert: TypeMap<TableId>,
-    /// Where an entity goes when a component is removed.
-    pub after_remove: HashMap<ComponentId, TableId>,
+    /// Where an entity goes when the component in a column is removed.
+    pub after_remove: Vec<Option<TableId>>,
 }
 
 /// How a bundle maps to the table of entities that have nothing else.
@@ -59,7 +59,7 @@ impl Tables {
                 archetype: Arc::new(Archetype::new(components, registry)),
                 open: Vec::new(),
                 after_insert: TypeMap::default(),
-                after_remove: HashMap::new(),
+                after_remove: vec![None; components.len()],
             });
             TableId(self.tables.len() as u32 - 1)
         })

@@ -8,7 +8,7 @@ use super::chunk::Chunk;
 use super::journal::Mark;
 use super::recycle::Recycler;
 use super::row::{ChunkId, RowSet, Rows};
-use crate::sync::Counted;
+use crate::sync::{Counted, is_shared, is_unique};
 
 /// What a world keeps beside each chunk. None of it is state: it is empty after a restore.
 #[derive(Default)]
@@ -82,14 +82,14 @@ impl<'a> ChunkMut<'a> {
     /// has named since the world was last frozen.
     #[inline]
     pub fn write<T: crate::Component>(&mut self, rows: Rows<'_>) -> Option<&mut [T]> {
-        let column = self.archetype.column::<T>()?;
+        let column = self.column_index::<T>()?;
         Some(self.write_buffer(column, rows).as_mut_slice())
     }
 
     /// The rows of `T` written since `mark`, and the mark of the present.
     #[inline]
     pub fn written_since<T: 'static>(&self, mark: Option<Mark>) -> Option<(Rows<'_>, Mark)> {
-        let journal = self.shop.columns[self.archetype.column::<T>()?].journal();
+        let journal = self.shop.columns[self.column_index::<T>()?].journal();
         Some((mark.map_or(Rows::All, |mark| journal.since(mark)), journal.now()))
     }
 
@@ -119,7 +119,7 @@ impl<'a> ChunkMut<'a> {
         self.reborrow().into_buffer(column, rows)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn into_buffer(self, column: usize, rows: Rows<'_>) -> &'a mut Buffer {
         let header = self.shop.header.write(self.chunk, Rows::Only(&[]));
         self.shop.columns[column].write(&mut header.columns[column], rows)
@@ -128,7 +128,9 @@ impl<'a> ChunkMut<'a> {
     /// Copies every column that is shared, so that writing them next runs no component's code.
     #[inline]
     pub(crate) fn unshare(&mut self) {
-        self.write_buffers(Rows::Only(&[])).for_each(drop);
+        if !is_unique(self.chunk) || self.chunk.columns.iter().any(is_shared) {
+            self.write_buffers(Rows::Only(&[])).for_each(drop);
+        }
     }
 
     /// Every column, unique, and with room for `extra` more rows.
@@ -149,7 +151,10 @@ impl<'a> ChunkMut<'a> {
     ) -> impl Iterator<Item = &'b mut Buffer> {
         let header = self.shop.header.write(self.chunk, Rows::Only(&[]));
         let columns = self.shop.columns.iter_mut().zip(&mut header.columns);
-        columns.map(move |(recycler, column)| recycler.write(column, rows))
+        columns.map(
+            #[inline(always)]
+            move |(recycler, column)| recycler.write(column, rows),
+        )
     }
 }
 

@@ -99,11 +99,11 @@ impl World {
         let from = store.tables.table_of(place.chunk());
         let table = store.tables.table(from);
         let column = table.archetype.column_of_id(component).filter(|&column| column > 0)?;
-        let to = table.after_remove.get(&component).copied().unwrap_or_else(|| {
+        let to = table.after_remove[column].unwrap_or_else(|| {
             let mut components = store.tables.table(from).archetype.components().to_vec();
             components.remove(column);
             let to = store.tables.find_or_add(&components, &store.state.registry);
-            store.tables.table_mut(from).after_remove.insert(component, to);
+            store.tables.table_mut(from).after_remove[column] = Some(to);
             to
         });
         relocate(store, entity, place, to);
@@ -252,7 +252,7 @@ struct Put<'a> {
 impl Sink for Put<'_> {
     #[inline(always)]
     fn take<T: Component>(&mut self, value: T) {
-        let column = self.chunk.archetype.column::<T>().expect("the table has the bundle");
+        let column = self.chunk.column_index::<T>().expect("the table has the bundle");
         let row = [self.row as Row];
         let buffer = self.chunk.write_buffer(column, Rows::Only(&row));
         let Some(old) = buffer.as_mut_slice().get_mut(self.row) else { return buffer.push(value) };

@@ -45,7 +45,7 @@ impl World {
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         let place = self.place(entity)?;
         let (chunk, row) = (self.store.chunk_mut(place.chunk()), place.row());
-        let column = chunk.archetype.column::<T>()?;
+        let column = chunk.column_index::<T>()?;
         chunk.into_buffer(column, Rows::run(row..row + 1)).as_mut_slice().get_mut(row)
     }
 
@@ -153,7 +153,7 @@ impl World {
     /// alive, leaving out those that it has lost at its end. They may repeat.
     pub fn written_after<T: 'static>(&self, id: ChunkId, old: &[T]) -> Rows<'_> {
         let Some((chunk, column)) =
-            self.chunk(id).and_then(|it| Some((it, it.archetype.column::<T>()?)))
+            self.chunk(id).and_then(|it| Some((it, it.column_index::<T>()?)))
         else {
             return Rows::All;
         };

@@ -107,11 +107,16 @@ impl Inbox {
         }
 
         let (program, mut delivered) = (job.program, 0);
+        // Each kind's matching handlers.
+        let mut kinds: SmallVec<[(u32, SmallVec<[_; 2]>); 4]> = SmallVec::new();
         for deliveries in self.deliveries.chunk_by(|a, b| a.kind == b.kind) {
-            let handlers: SmallVec<[_; 4]> = program
-                .handlers(deliveries[0].kind)
-                .filter(|(_, it)| it.matches(&job.chunk))
-                .collect();
+            let kind = deliveries[0].kind;
+            let known = kinds.iter().position(|&(it, _)| it == kind).unwrap_or_else(|| {
+                let matching = program.handlers(kind).filter(|(_, it)| it.matches(&job.chunk));
+                kinds.push((kind, matching.collect()));
+                kinds.len() - 1
+            });
+            let handlers = &kinds[known].1;
             // Every handler sees one message before any sees the next.
             let step = if handlers.len() > 1 { 1 } else { deliveries.len() };
             for deliveries in deliveries.chunks(step) {
@@ -119,15 +124,16 @@ impl Inbox {
                 self.rows.extend(deliveries.iter().map(|delivery| delivery.row));
                 let mail = Mail { deliveries, rows: &self.rows, senders };
                 let mut most_handled = 0;
-                for &(index, handler) in &handlers {
+                for &(index, handler) in handlers {
                     job.begin(index, salt);
                     let handled = handler.run(job.chunk.reborrow(), mail, &job.pass, job.out);
-                    job.end(handled, None);
+                    job.end_handler(handled);
                     most_handled = most_handled.max(handled);
                 }
                 delivered += most_handled;
             }
         }
+        job.book_untimed();
         job.out.delivered += delivered as u64;
         job.out.dead_letters += (self.deliveries.len() - delivered) as u64;
         clear_for_reuse(&mut self.deliveries);

@@ -16,6 +16,8 @@ use crate::think::name::ThinkIndex;
 use crate::think::outbox::{Outbox, Sample};
 use crate::think::pass::Pass;
 
+const TIMED_RUNS: usize = 32;
+
 /// What all the jobs of a stage read.
 pub struct Scene<'a> {
     pub program: &'a Program,
@@ -96,6 +98,37 @@ impl ChunkJob<'_> {
         self.out.samples.push(Sample { think, calls: calls as u32, time });
         self.out.culprit = None;
         time
+    }
+
+    /// `end`, for a handler. Reading the clock costs more than a message does, so after the first
+    /// few runs of a job, the rest are only counted until `book_untimed`.
+    #[inline]
+    pub fn end_handler(&mut self, calls: usize) {
+        if self.out.samples.len() < TIMED_RUNS {
+            self.end(calls, None);
+            return;
+        }
+        if !self.out.reschedules.is_empty() {
+            self.write_reschedules();
+        }
+        let think = self.out.running.take().expect("`begin` comes first");
+        match self.out.samples[TIMED_RUNS..].iter_mut().find(|sample| sample.think == think) {
+            Some(sample) => sample.calls += calls as u32,
+            None => {
+                self.out.samples.push(Sample { think, calls: calls as u32, time: Duration::ZERO })
+            }
+        }
+    }
+
+    /// Shares the time of the untimed runs among their handlers, by the number of messages.
+    pub fn book_untimed(&mut self) {
+        if let Some(untimed) = self.out.samples.get_mut(TIMED_RUNS..).filter(|it| !it.is_empty()) {
+            let time = self.crew.now().saturating_sub(self.lap_start);
+            let calls: f64 = untimed.iter().map(|sample| f64::from(sample.calls)).sum();
+            untimed
+                .iter_mut()
+                .for_each(|it| it.time = time.mul_f64(f64::from(it.calls) / calls.max(1.0)));
+        }
     }
 
     fn write_reschedules(&mut self) {
