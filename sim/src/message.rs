@@ -4,7 +4,9 @@ use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
 use nextthink_core::engine::{Place, Shelf, clear_for_reuse, short_name};
-use nextthink_core::{Entity, StateHash, StateHasher};
+use nextthink_core::{Entity, StateHash, StateHasher, WorldState};
+
+use crate::select::indices_where;
 
 /// A value sent to an entity, by a think or as an input, or to the host as an event. Use
 /// `#[derive(Message, Clone)]`.
@@ -97,7 +99,7 @@ impl<M: Message> Pile for PileOf<M> {
 #[derive(Clone, Copy)]
 pub struct LetterId {
     pub pile: u32,
-    index: u32,
+    pub index: u32,
 }
 
 /// Messages, piled by type.
@@ -128,9 +130,10 @@ impl Letters {
         (LetterId { pile: pile as u32, index }, letters)
     }
 
+    /// The pile that has a letter.
     #[inline]
-    pub fn get<M: Message>(&self, id: LetterId) -> &M {
-        &downcast(&*self.0.in_use()[id.pile as usize].1).expect("routed by type")[id.index as usize]
+    pub fn pile_of<M: Message>(&self, letter: LetterId) -> &[M] {
+        downcast(&*self.0.in_use()[letter.pile as usize].1).expect("routed by type")
     }
 
     pub fn of_type<M: Message>(&self) -> &[M] {
@@ -157,8 +160,6 @@ pub struct Envelope {
     pub target: Entity,
     pub sender: Option<Entity>,
     pub letter: LetterId,
-    /// Filled in by [`Post::address`].
-    pub place: Option<Place>,
 }
 
 /// The messages that one job sends, in order.
@@ -166,13 +167,17 @@ pub struct Envelope {
 pub struct Post {
     pub envelopes: Vec<Envelope>,
     pub letters: Letters,
+    /// Where each target is, or `NOWHERE`. Filled in by [`Post::address`], as is the next.
+    pub places: Vec<Place>,
+    /// The envelopes whose target is nowhere.
+    pub astray: Vec<usize>,
 }
 
 impl Post {
     #[inline]
     pub fn send<M: Message>(&mut self, target: Entity, sender: Option<Entity>, message: M) {
         let letter = self.letters.push(message);
-        self.envelopes.push(Envelope { target, sender, letter, place: None });
+        self.envelopes.push(Envelope { target, sender, letter });
     }
 
     /// Moves in the messages of `other`, after those that are here.
@@ -188,19 +193,22 @@ impl Post {
     }
 
     /// Finds every target. Done in one go, so that the cache misses overlap.
-    pub fn address(&mut self, world: &nextthink_core::WorldState) {
-        self.envelopes
-            .iter_mut()
-            .for_each(|envelope| envelope.place = world.place(envelope.target));
+    pub fn address(&mut self, world: &WorldState) {
+        self.places.extend(
+            self.envelopes.iter().map(|it| world.place(it.target).unwrap_or(Place::NOWHERE)),
+        );
+        self.astray.extend(indices_where(&self.places, |&place| place == Place::NOWHERE));
     }
 
-    pub fn parcel(&self, &Envelope { target, sender, letter, .. }: &Envelope) -> Parcel {
+    pub fn parcel(&self, &Envelope { target, sender, letter }: &Envelope) -> Parcel {
         let message = self.letters.0.in_use()[letter.pile as usize].1.boxed(letter.index as usize);
         Parcel { target, sender, message }
     }
 
     pub fn clear(&mut self) {
         clear_for_reuse(&mut self.envelopes);
+        clear_for_reuse(&mut self.places);
+        clear_for_reuse(&mut self.astray);
         self.letters.clear();
     }
 }

@@ -12,6 +12,7 @@ use crate::stats::{Phase, TickStats};
 #[derive(Clone, Copy)]
 pub enum BatchKind {
     Think,
+    Sort,
     Deliver,
     Depart,
     Arrive,

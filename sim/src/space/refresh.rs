@@ -98,7 +98,9 @@ impl TileJob<'_> {
             dispatch!(level, simd => tile.sort(simd, points, cells))
         });
         leaf.describe(bounds);
-        clear_for_reuse(points);
+        // Only a layer's first load, or a crowd in one spot, needs more.
+        points.clear();
+        points.shrink_to(1 << 13);
     }
 }
 

@@ -67,7 +67,9 @@ impl Outbox {
     #[inline]
     pub(crate) fn seal_post(&mut self, world: &WorldState) {
         self.has_post = !self.post.envelopes.is_empty();
-        self.post.address(world);
+        if self.has_post {
+            self.post.address(world);
+        }
     }
 
     /// Adds what a piece of this job's think produced, as if this job had.

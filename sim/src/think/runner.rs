@@ -110,11 +110,15 @@ impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
         let mut columns = Columns::write(chunk, self.access, Rows::Only(mail.rows));
-        let mut handled = 0;
+        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
         for &Delivery { sender, outbox, letter, ordinal, row, .. } in mail.deliveries {
             let row = usize::from(row);
             if !out.commands.doomed().contains(row) {
-                let message = mail.senders[outbox as usize].post.letters.get(letter);
+                if source != Some((outbox, letter.pile)) {
+                    source = Some((outbox, letter.pile));
+                    pile = mail.senders[outbox as usize].post.letters.pile_of(letter);
+                }
+                let message = &pile[letter.index as usize];
                 let blame = Blame { pass, out, row };
                 let mut cx = Think { sender, ordinal, ..Think::new(pass, blame.out, row) };
                 self.function.call(&mut cx, message, columns.at(row));

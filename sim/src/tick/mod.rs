@@ -4,6 +4,7 @@ mod agenda;
 mod deadlines;
 mod deliver;
 mod job;
+mod post_office;
 pub mod program;
 mod record;
 mod roster;

@@ -7,8 +7,8 @@ use nextthink_core::engine::{ChunkId, ChunkMut, clear_for_reuse};
 use nextthink_jobs::{Crew, Job};
 
 use super::agenda::Agenda;
-use super::deliver::{PostOffice, Sorting};
 use super::job::Scene;
+use super::post_office::{PostOffice, Sorting};
 use super::roster::Roster;
 use crate::forecast::{Quota, Round};
 use crate::message::Parcel;
@@ -157,7 +157,7 @@ impl StageRun<'_> {
         if outboxes[senders.clone()].iter().all(|outbox| !outbox.has_post) {
             return false;
         }
-        post_office.sort(&outboxes[senders.clone()], self.scene.past, self.scene.program, sorting);
+        post_office.sort(&outboxes[senders.clone()], &self.scene, sorting, self.meter);
 
         let round = Round { stage: self.number, number };
         let claimed = self.output.claim(self.output.post_office.addressed.len());
