@@ -16,7 +16,7 @@ use crate::prefetch::prefetch;
 use crate::state::WorldState;
 use crate::storage::chunk::Chunk;
 use crate::storage::row::Place;
-use crate::storage::slots::SlotTable;
+use crate::storage::slots::Slots;
 use crate::sync::Counted;
 use crate::type_map::type_bits;
 
@@ -74,7 +74,7 @@ impl Frozen {
             Some(directory) if directory.type_id == TypeId::of::<T>() => directory,
             _ => self.find_or_list::<T>(bucket),
         };
-        Lookup { slots: &self.world.slots, spans: &directory.spans, values: PhantomData }
+        Lookup { slots: self.world.slots.read(), spans: &directory.spans, values: PhantomData }
     }
 
     #[inline(never)]
@@ -101,7 +101,7 @@ impl Frozen {
 
 /// Reads one component of any entity of a snapshot. Keep it outside a loop of many lookups.
 pub struct Lookup<'a, T> {
-    slots: &'a SlotTable,
+    slots: Slots<'a>,
     spans: &'a [Span],
     values: PhantomData<&'a T>,
 }

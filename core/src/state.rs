@@ -49,7 +49,7 @@ impl WorldState {
     /// The entity's `T`; `None` if it has none or is gone.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let place = self.slots.place_or_nowhere(entity);
+        let place = self.slots.read().place_or_nowhere(entity);
         self.chunk(place.chunk())?.column()?.get(place.row())
     }
 
@@ -113,7 +113,7 @@ impl WorldState {
     /// Starts fetching the slot of `entity`.
     #[inline]
     pub fn prefetch(&self, entity: Entity) {
-        self.slots.prefetch(entity.slot());
+        self.slots.read().prefetch(entity.slot());
     }
 
     /// Whether `entity` could have been spawned by a think that started from this state.

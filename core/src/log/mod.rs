@@ -67,7 +67,7 @@ impl Log {
     #[inline]
     pub fn locate<T: Component>(&self, tick: Tick, entity: Entity) -> Option<&T> {
         let tick = self.ticks.get(self.position(tick)?)?;
-        let place = tick.slots.place_or_nowhere(entity);
+        let place = tick.slots.read().place_or_nowhere(entity);
         let track = &tick.tracks[self.layout.track(TypeId::of::<T>())?];
         track.get(place.chunk().index())?.as_ref()?.as_slice().get(place.row())
     }

@@ -36,7 +36,7 @@ impl BorrowVisitor for Warm<'_> {
         self.done.0 |= bit;
         let values = self.chunk.columns[column].as_slice::<T>();
         if T::HAS_LINKS {
-            let slots = &*self.world.slots;
+            let slots = self.world.slots.read();
             for value in values {
                 value.visit_links(&mut |link| slots.prefetch(link.map_or(0, |it| it.slot())));
             }

@@ -84,26 +84,44 @@ pub struct SlotTable {
     pub(super) free_counts: Vec<u32>,
 }
 
-impl SlotTable {
+/// A table's pages, borrowed so that a loop can keep them in registers.
+#[derive(Clone, Copy)]
+pub struct Slots<'a>(&'a [Counted<Page>]);
+
+impl Slots<'_> {
     /// The place of `entity`, or one that is in no chunk.
-    #[inline]
-    pub fn place_or_nowhere(&self, entity: Entity) -> Place {
+    #[inline(always)]
+    pub fn place_or_nowhere(self, entity: Entity) -> Place {
         match self.slot(entity.slot()) {
             Some(slot) if slot.epoch == entity.epoch() => slot.place,
             _ => Place::NOWHERE,
         }
     }
 
-    #[inline]
-    pub fn place(&self, entity: Entity) -> Option<Place> {
-        Some(self.place_or_nowhere(entity)).filter(|&place| place != Place::NOWHERE)
+    #[inline(always)]
+    pub fn prefetch(self, slot: u32) {
+        if let Some(page) = self.0.get(slot as usize / PAGE_SLOTS) {
+            prefetch(&page.slots[slot as usize % PAGE_SLOTS]);
+        }
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, slot: u32) {
-        if let Some(page) = self.pages.get(slot as usize / PAGE_SLOTS) {
-            prefetch(&page.slots[slot as usize % PAGE_SLOTS]);
-        }
+    fn slot(self, slot: u32) -> Option<Slot> {
+        let page = self.0.get(slot as usize / PAGE_SLOTS)?;
+        page.access.read();
+        Some(page.slots[slot as usize % PAGE_SLOTS])
+    }
+}
+
+impl SlotTable {
+    #[inline(always)]
+    pub fn read(&self) -> Slots<'_> {
+        Slots(&self.pages)
+    }
+
+    #[inline]
+    pub fn place(&self, entity: Entity) -> Option<Place> {
+        Some(self.read().place_or_nowhere(entity)).filter(|&place| place != Place::NOWHERE)
     }
 
     /// Whether `entity` is the next owner of a free slot.
@@ -114,19 +132,12 @@ impl SlotTable {
     /// The handle that `slot`, if free, gives out next.
     #[inline]
     pub(super) fn next_owner(&self, slot: u32) -> Option<Entity> {
-        let epoch = self.slot(slot).map_or(1, |slot| slot.epoch);
+        let epoch = self.read().slot(slot).map_or(1, |slot| slot.epoch);
         Some(Entity::new(slot, NonZeroU32::new(epoch)?))
     }
 
     pub fn allocated_bytes(&self) -> usize {
         self.pages.len() * size_of::<Page>()
-    }
-
-    #[inline]
-    fn slot(&self, slot: u32) -> Option<Slot> {
-        let page = self.pages.get(slot as usize / PAGE_SLOTS)?;
-        page.access.read();
-        Some(page.slots[slot as usize % PAGE_SLOTS])
     }
 }
 

@@ -14,8 +14,10 @@ use crate::simd::vectorised;
 
 /// Smaller archetypes fit in cache in any order.
 const LEAST_CHUNKS: usize = 4;
-const TICKS_BETWEEN_ROUNDS: u64 = 16;
-const MOST_STRAYS_PER_CHUNK: usize = CHUNK_ROWS / 12;
+const TICKS_BETWEEN_ROUNDS: u64 = 8;
+/// A round looks at one part of each chunk, which keeps its tick from standing out.
+const PARTS: usize = 2;
+const MOST_STRAYS_PER_CHUNK: usize = CHUNK_ROWS / PARTS / 12;
 /// A row strays if it belongs further than this many rows outside its chunk.
 const TOLERANCE: usize = CHUNK_ROWS / 2;
 const SAMPLE_EVERY: usize = 128;
@@ -33,7 +35,8 @@ pub fn gather_strays(world: &mut World, before: &WorldState, tick: Tick, meter: 
     if tick.0.is_multiple_of(TICKS_BETWEEN_ROUNDS) {
         for chunks in archetypes(world) {
             if chunks.iter().any(|&id| differ(positions(world, id), positions(before, id))) {
-                sort(world, &chunks, Scope::Strays, meter);
+                let part = tick.0 / TICKS_BETWEEN_ROUNDS % PARTS as u64;
+                sort(world, &chunks, Scope::StraysOfPart(part as usize), meter);
             }
         }
     }
@@ -65,7 +68,7 @@ fn positions(world: &WorldState, chunk: ChunkId) -> &[Position] {
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
     All,
-    Strays,
+    StraysOfPart(usize),
 }
 
 /// Sorts some rows among the places that they hold. Chunks keep their size, so no room is needed.
@@ -95,14 +98,16 @@ fn sort(world: &mut World, chunks: &[ChunkId], scope: Scope, meter: &mut Meter) 
         |it| Some(it.0),
         |(id, home, picked), _, _| {
             let (positions, mut keys) = (positions(state, id), [0; CHUNK_ROWS]);
-            morton_keys(positions, scale, &mut keys);
-            let rows = keys[..positions.len()]
-                .iter()
-                .enumerate()
-                .map(|(row, &key)| (key, Place::new(id, row)));
+            let bound = |part| positions.len() * part / PARTS;
+            let rows = match scope {
+                Scope::All => 0..positions.len(),
+                Scope::StraysOfPart(part) => bound(part)..bound(part + 1),
+            };
+            morton_keys(&positions[rows.clone()], scale, &mut keys);
+            let rows = rows.zip(&keys).map(|(row, &key)| (key, Place::new(id, row)));
             match scope {
                 Scope::All => picked.extend(rows),
-                Scope::Strays => picked.extend(
+                Scope::StraysOfPart(_) => picked.extend(
                     rows.filter(|(key, _)| !home.contains(key)).take(MOST_STRAYS_PER_CHUNK),
                 ),
             }
