@@ -80,7 +80,7 @@ fn entities_keep_their_values_when_rows_move() {
             pinned.insert(hash(&sim), world);
         }
         run(&mut sim, 1);
-        assert_eq!(rows(sim.snapshot()) != before, (tick + 1) % 16 == 0, "after tick {tick}");
+        assert_eq!(rows(sim.snapshot()) != before, (tick + 1) % 8 == 0, "after tick {tick}");
     }
     for (hash, world) in pinned {
         assert_eq!(world.state_hash(), Ok(hash));
