@@ -9,7 +9,8 @@ use crate::name::short_name;
 /// A value that an entity can have. Use `#[derive(Component, Clone)]`.
 ///
 /// Snapshots hold clones, so a clone must not share anything mutable with its original. When and
-/// how often a component is cloned and dropped is not part of the simulation.
+/// how often a component is cloned and dropped is not part of the simulation. So a panic in
+/// its `Drop` goes to the panic hook and no further. One in its `Clone` fails the tick.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component, Clone)]` to it"

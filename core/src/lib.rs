@@ -21,6 +21,7 @@ extern crate self as nextthink_core;
 mod bundle;
 mod commit;
 mod component;
+mod contain;
 mod entity;
 mod hash;
 mod log;
@@ -60,7 +61,7 @@ pub use resource::Resource;
 pub use snapshot::Snapshot;
 pub use state::WorldState;
 pub use storage::descriptor::{Descriptor, Hooks};
-pub use storage::registry::{ComponentId, NameClash};
+pub use storage::registry::{ComponentId, NameClash, RegisterError};
 pub use tick::{Tick, Timeline};
 pub use world::{Gone, World};
 
@@ -75,6 +76,7 @@ pub mod traits {
 /// The parts that a tick is built from. Games have no use for them.
 pub mod engine {
     pub use crate::commit::{Commands, CommitPass, Spread};
+    pub use crate::contain::{Contained, contain};
     pub use crate::log::{LogLayout, Shard};
     pub use crate::lookup::Frozen;
     pub use crate::name::{short_name, without_modules};
@@ -82,7 +84,7 @@ pub mod engine {
     pub use crate::prefetch::prefetch;
     pub use crate::publish::Publisher;
     pub use crate::query::{Access, Warmed};
-    pub use crate::shelf::{Shelf, clear_for_reuse};
+    pub use crate::shelf::{Shelf, capacity_to_keep, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;
     pub use crate::storage::free::FreeSlots;
     pub use crate::storage::journal::Mark;

@@ -4,6 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::contain::Contained;
 use crate::hash::{StateHash, StateHasher};
 use crate::name::short_name;
 use crate::storage::registry::NameClash;
@@ -47,29 +48,36 @@ impl Resources {
             return Err(NameClash::new(&name, other.type_name, type_name::<R>()));
         }
         let hash = |value: &dyn Any, hasher: &mut StateHasher| {
-            R::hash_state(value.downcast_ref().expect("keyed by type"), hasher);
+            R::hash_state(value.downcast_ref::<Contained<R>>().expect("keyed by type"), hasher);
         };
-        self.0
-            .insert(id, Entry { name, type_name: type_name::<R>(), value: Arc::new(value), hash });
+        self.0.insert(
+            id,
+            Entry {
+                name,
+                type_name: type_name::<R>(),
+                value: Arc::new(Contained::new(value)),
+                hash,
+            },
+        );
         Ok(())
     }
 
     pub fn remove<R: Resource>(&mut self) -> Option<R> {
         let entry = self.0.remove(&TypeId::of::<R>())?;
-        entry.value.downcast().ok().map(Arc::unwrap_or_clone)
+        entry.value.downcast().ok().map(Arc::unwrap_or_clone).map(Contained::into_inner)
     }
 
     #[inline]
     pub fn get<R: Resource>(&self) -> Option<&R> {
-        self.0.get(&TypeId::of::<R>())?.value.downcast_ref()
+        self.0.get(&TypeId::of::<R>())?.value.downcast_ref::<Contained<R>>().map(|it| &**it)
     }
 
     pub fn get_mut<R: Resource>(&mut self) -> Option<&mut R> {
         let value = &mut self.0.get_mut(&TypeId::of::<R>())?.value;
         if Arc::get_mut(value).is_none() {
-            *value = Arc::new(value.downcast_ref::<R>()?.clone());
+            *value = Arc::new(value.downcast_ref::<Contained<R>>()?.clone());
         }
-        Arc::get_mut(value)?.downcast_mut()
+        Arc::get_mut(value)?.downcast_mut::<Contained<R>>().map(|it| &mut **it)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::state::WorldState;
 use crate::storage::chunk::Chunk;
 use crate::storage::descriptor::Descriptor;
 use crate::storage::free::FreeSlots;
-use crate::storage::registry::{ComponentId, NameClash};
+use crate::storage::registry::{ComponentId, RegisterError};
 use crate::storage::row::ChunkId;
 use crate::storage::slots::SlotWriter;
 use crate::storage::tables::{BundlePlan, TableId, Tables};
@@ -46,15 +46,15 @@ impl Store {
     }
 
     #[inline]
-    pub fn register(&mut self, descriptor: &Descriptor) -> Result<ComponentId, NameClash> {
+    pub fn register(&mut self, descriptor: &Descriptor) -> Result<ComponentId, RegisterError> {
         let known = self.state.registry.find(descriptor)?;
         Ok(known.unwrap_or_else(|| Arc::make_mut(&mut self.state.registry).add(descriptor.clone())))
     }
 
-    /// For components that arrive as values, where a clash is a mistake in the program.
+    /// For components that arrive as values, where a refusal is a mistake in the program.
     #[inline]
     pub fn id_of(&mut self, descriptor: &Descriptor) -> ComponentId {
-        self.register(descriptor).unwrap_or_else(|clash| panic!("{clash}"))
+        self.register(descriptor).unwrap_or_else(|error| panic!("{error}"))
     }
 
     #[inline]
@@ -115,14 +115,16 @@ impl Store {
         ids.iter().zip(parts).map(|(&id, (chunk, shop))| ChunkMut::new(id, chunk, shop))
     }
 
+    pub fn drop_empty_chunks(&mut self) {
+        while let Some(id) = self.tables.take_empty() {
+            (self.state.chunks[id.index()], self.shops[id.index()]) = Default::default();
+            self.fit_to_tables();
+        }
+    }
+
     /// Drops empty chunks, and a share of the spares that nothing has needed for a while.
     pub fn tidy(&mut self) {
-        while let Some(id) = self.tables.take_empty() {
-            self.state.chunks[id.index()] = None;
-            let shop = std::mem::take(&mut self.shops[id.index()]);
-            self.fit_to_tables();
-            drop(shop);
-        }
+        self.drop_empty_chunks();
         self.freezes = (self.freezes + 1) % IDLE_PERIOD;
         let shops = self.shops.iter_mut().skip(self.freezes);
         shops.step_by(IDLE_PERIOD).for_each(Workshop::release_if_idle);

@@ -6,12 +6,14 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
 use nextthink_core::engine::LogLayout;
-use nextthink_core::{AliasError, Component, Log, NameClash, World};
+use nextthink_core::{AliasError, Component, Log, NameClash, Tick, World};
 use nextthink_jobs::Crew;
 
 use crate::error::BuildError;
 use crate::input::Inputs;
+use crate::limits::Limits;
 use crate::message::Message;
+use crate::recovery::OnPanic;
 use crate::simulation::Simulation;
 use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
@@ -46,6 +48,9 @@ pub struct Builder {
     crew: Option<Crew>,
     world: World,
     log: LogLayout,
+    first_tick: Tick,
+    limits: Limits,
+    on_panic: OnPanic,
     seed: u64,
     input_capacity: usize,
 }
@@ -64,6 +69,9 @@ impl Simulation {
             crew: None,
             world: World::new(),
             log,
+            first_tick: Tick(0),
+            limits: Limits::default(),
+            on_panic: OnPanic::default(),
             seed: 0,
             input_capacity: 1 << 14,
         }
@@ -165,7 +173,23 @@ impl Builder {
         Self { input_capacity: inputs, ..self }
     }
 
-    /// Starts from `world`, which becomes the snapshot of tick 0.
+    /// Sets the bounds that catch runaway loops.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Chooses what a panic in a think or handler does. By default it fails the tick.
+    pub fn on_panic(self, on_panic: OnPanic) -> Self {
+        Self { on_panic, ..self }
+    }
+
+    /// Numbers the first snapshot, up to 2^62. The default is 0, so that the first tick is 1.
+    pub fn first_tick(mut self, first_tick: Tick) -> Self {
+        self.check_range("the first tick", first_tick.0, 0, 1 << 62);
+        Self { first_tick, ..self }
+    }
+
+    /// Starts from `world`, which becomes the first snapshot.
     pub fn world(self, world: World) -> Self {
         Self { world, ..self }
     }
@@ -178,26 +202,18 @@ impl Builder {
         Self { crew: Some(executor.into()), ..self }
     }
 
-    /// Checks the set-up, and publishes tick 0.
+    /// Checks the set-up, and publishes the first snapshot.
     pub fn build(self) -> Result<Simulation, BuildError> {
-        let Self {
-            registrations,
-            mut program,
-            first_error,
-            crew,
-            mut world,
-            log,
-            seed,
-            input_capacity,
-            ..
-        } = self.stage();
-        if let Some(error) = first_error {
+        let mut all = self.stage();
+        if let Some(error) = all.first_error {
             return Err(error);
         }
-        name_functions(registrations, &mut program)?;
-        let mut ticker = Ticker::new(program, crew.map_or_else(default_crew, Ok)?);
-        let first = ticker.first_snapshot(&mut world, Log::new(log), seed);
-        Ok(Simulation::new(world, first, ticker, Inputs::new(input_capacity)))
+        name_functions(all.registrations, &mut all.program)?;
+        let mut ticker =
+            Ticker::new(all.program, all.limits, all.crew.map_or_else(default_crew, Ok)?);
+        let first =
+            ticker.first_snapshot(&mut all.world, all.first_tick, Log::new(all.log), all.seed);
+        Ok(Simulation::new(all.world, first, ticker, Inputs::new(all.input_capacity), all.on_panic))
     }
 
     fn next_index(&self) -> ThinkIndex {

@@ -63,7 +63,7 @@ pub enum Culprit {
     Chunk(Entity),
 }
 
-/// User code panicked, so the tick did not happen: the world is as it was, and the tick's inputs
+/// User code panicked or went past a limit, so the tick did not happen: the world is as it was, and the tick's inputs
 /// wait in [`Simulation::pending_inputs`](crate::Simulation::pending_inputs).
 ///
 /// If several jobs panic, this is the first in job order, whatever the number of threads.

@@ -14,7 +14,7 @@ use nextthink_jobs::Job;
 use crate::StateHash;
 
 /// A batch of thinks or handlers that recurs each tick.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, StateHash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, StateHash)]
 pub struct Round {
     pub stage: u32,
     pub number: u32,

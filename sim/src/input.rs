@@ -5,6 +5,7 @@ use std::fmt;
 
 use crossbeam_channel::{Receiver, Sender};
 use nextthink_core::Entity;
+use nextthink_core::engine::Contained;
 
 use crate::message::{Message, Parcel};
 
@@ -14,7 +15,7 @@ pub struct Input(pub(crate) Parcel);
 impl Input {
     /// An input for `target`.
     pub fn new(target: Entity, message: impl Message) -> Self {
-        Self(Parcel { target, sender: None, message: Box::new(message) })
+        Self(Parcel { target, sender: None, message: Contained::new(Box::new(message)) })
     }
 
     /// The entity that it is for.
@@ -24,7 +25,7 @@ impl Input {
 
     /// The message, if it is an `M`.
     pub fn message<M: Message>(&self) -> Option<&M> {
-        (&*self.0.message as &dyn Any).downcast_ref()
+        (&**self.0.message as &dyn Any).downcast_ref()
     }
 }
 
@@ -62,7 +63,7 @@ impl InputSender {
     pub fn send<M: Message>(&self, target: Entity, message: M) -> Result<(), InputError<M>> {
         self.0.try_send(Input::new(target, message)).map_err(|error| {
             let kind = if error.is_full() { InputError::Full } else { InputError::Closed };
-            let message: Box<dyn Any> = error.into_inner().0.message;
+            let message: Box<dyn Any> = error.into_inner().0.message.into_inner();
             kind(*message.downcast().expect("the channel hands back what it was given"))
         })
     }

@@ -7,9 +7,11 @@ mod error;
 mod forecast;
 mod homes;
 mod input;
+mod limits;
 mod message;
 mod meter;
 mod parallel;
+mod recovery;
 mod select;
 mod simd;
 mod simulation;
@@ -23,6 +25,7 @@ pub use builder::Builder;
 pub use error::{BuildError, Culprit, TickError};
 pub use glam;
 pub use input::{Input, InputError, InputSender};
+pub use limits::Limits;
 pub use message::Message;
 #[doc(hidden)]
 pub use nextthink_core::__probe;
@@ -30,11 +33,12 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 pub use nextthink_core::{
     AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
     HashError, Hooks, InterpolateError, Log, Lookup, NameClash, Query, QueryIter, ReadOnly,
-    SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
+    RegisterError, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
 pub use parallel::ParallelQuery;
+pub use recovery::OnPanic;
 pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};

@@ -3,7 +3,9 @@
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
-use nextthink_core::engine::{Place, Shelf, clear_for_reuse, short_name};
+use nextthink_core::engine::{
+    Contained, Place, Shelf, capacity_to_keep, clear_for_reuse, contain, short_name,
+};
 use nextthink_core::{Entity, StateHash, StateHasher, WorldState};
 
 use crate::select::indices_where;
@@ -51,7 +53,7 @@ impl<M: Message> AnyMessage for M {
 pub struct Parcel {
     pub target: Entity,
     pub sender: Option<Entity>,
-    pub message: Box<dyn AnyMessage>,
+    pub message: Contained<Box<dyn AnyMessage>>,
 }
 
 impl Parcel {
@@ -71,6 +73,20 @@ impl StateHash for Parcel {
 #[repr(align(64))]
 struct PileOf<M>(Vec<M>);
 
+impl<M> PileOf<M> {
+    fn drop_letters(&mut self) {
+        if std::mem::needs_drop::<M>() {
+            self.0.drain(..).for_each(|letter| contain(|| drop(letter)));
+        }
+    }
+}
+
+impl<M> Drop for PileOf<M> {
+    fn drop(&mut self) {
+        self.drop_letters();
+    }
+}
+
 /// Messages of some one type.
 trait Pile: Any + Send + Sync {
     fn clear(&mut self);
@@ -80,7 +96,10 @@ trait Pile: Any + Send + Sync {
 
 impl<M: Message> Pile for PileOf<M> {
     fn clear(&mut self) {
-        clear_for_reuse(&mut self.0);
+        let capacity = capacity_to_keep(self.0.len(), self.0.capacity());
+        self.drop_letters();
+        self.0.clear();
+        self.0.shrink_to(capacity);
     }
 
     /// Returns where the first letter went.
@@ -202,7 +221,7 @@ impl Post {
 
     pub fn parcel(&self, &Envelope { target, sender, letter }: &Envelope) -> Parcel {
         let message = self.letters.0.in_use()[letter.pile as usize].1.boxed(letter.index as usize);
-        Parcel { target, sender, message }
+        Parcel { target, sender, message: Contained::new(message) }
     }
 
     pub fn clear(&mut self) {

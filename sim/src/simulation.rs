@@ -1,7 +1,5 @@
 //! The simulation as its host sees it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use nextthink_core::engine::{Arc, Publisher};
 use nextthink_core::{Timeline, World, WorldState};
 use nextthink_jobs::Crew;
@@ -9,6 +7,7 @@ use nextthink_jobs::Crew;
 use crate::error::TickError;
 use crate::input::{Input, InputSender, Inputs};
 use crate::message::Message;
+use crate::recovery::{OnPanic, Trial};
 use crate::snapshot::{Reader, Snapshot, TickState};
 use crate::stats::{Phase, TickStats};
 use crate::tick::Ticker;
@@ -25,20 +24,39 @@ pub struct Simulation {
     publisher: Publisher<TickState>,
     inputs: Inputs,
     ticker: Ticker,
+    on_panic: OnPanic,
+    offenders: Vec<TickError>,
 }
 
 impl Simulation {
-    pub(crate) fn new(world: World, first: Snapshot, ticker: Ticker, inputs: Inputs) -> Self {
+    pub(crate) fn new(
+        world: World,
+        first: Snapshot,
+        ticker: Ticker,
+        inputs: Inputs,
+        on_panic: OnPanic,
+    ) -> Self {
         let latest = Arc::new(first);
         let publisher = Publisher::new(latest.clone());
-        Self { world, is_edited: false, latest, retired: None, publisher, inputs, ticker }
+        Self {
+            world,
+            is_edited: false,
+            latest,
+            retired: None,
+            publisher,
+            inputs,
+            ticker,
+            on_panic,
+            offenders: Vec::new(),
+        }
     }
 
     /// Runs one tick and publishes its snapshot.
     ///
     /// # Errors
     ///
-    /// If user code panics. The tick has then not happened at all, and can be tried again.
+    /// If user code panics, or the tick goes past its [`Limits`](crate::Limits). The tick has then
+    /// not happened at all, and can be tried again.
     pub fn tick(&mut self) -> Result<(), TickError> {
         let Self { world, latest, inputs, ticker, .. } = self;
         ticker.meter.start_tick();
@@ -46,32 +64,37 @@ impl Simulation {
             world.recycle(retired.into_state());
         }
         // Kept from before the seal, which drops empty chunks and so changes where later edits go.
-        let edits = self.is_edited.then(|| (WorldState::clone(world), world.record_mut().clone()));
+        let edited = self.is_edited.then(|| WorldState::clone(world));
+        let edits = world.record_mut().clone();
         let sealed = self.is_edited.then(|| ticker.seal(world, latest));
-        let start: &Snapshot = sealed.as_ref().unwrap_or(latest);
         inputs.drain_channel();
         ticker.meter.lap(Phase::Intake);
 
-        match catch_unwind(AssertUnwindSafe(|| ticker.run(world, latest, start, &inputs.pending))) {
-            Ok(next) => {
-                self.is_edited = false;
-                let handled = std::mem::take(&mut inputs.pending);
+        self.offenders.clear();
+        let start = sealed.as_ref().unwrap_or(latest);
+        let trial = Trial { ticker, world, latest, start, edits: &edits, inputs: &inputs.pending };
+        match trial.run(self.on_panic) {
+            Ok((next, offenders)) => {
+                (self.is_edited, self.offenders) = (false, offenders);
+                inputs.pending.clear();
                 self.publish(next);
-                drop((edits, sealed, handled));
                 self.ticker.meter.lap(Phase::Publish);
                 Ok(())
             }
-            Err(panic) => {
-                let (state, record) =
-                    edits.unwrap_or_else(|| (WorldState::clone(latest), Default::default()));
-                let mut before = World::from(state);
-                *before.record_mut() = record;
-                let abandoned = std::mem::replace(world, before);
+            Err(error) => {
+                if let Some(edited) = edited {
+                    *world = World::from(edited);
+                    *world.record_mut() = edits;
+                }
                 ticker.forget_last_tick();
-                drop(abandoned);
-                Err(*TickError::from_panic(panic, latest.tick() + 1, None, None))
+                Err(error)
             }
         }
+    }
+
+    /// The entities that the last tick despawned under [`OnPanic::DespawnOffender`], and why.
+    pub fn offenders(&self) -> &[TickError] {
+        &self.offenders
     }
 
     /// The world as the next tick will find it: the latest snapshot plus the host's edits.
@@ -133,8 +156,8 @@ impl Simulation {
     pub fn restore(&mut self, snapshot: &Snapshot) {
         let stamp = (Timeline(self.latest.timeline().0 + 1), snapshot.tick());
         let (state, log) = (self.world.with_own_ids(snapshot), snapshot.log().clone());
-        let abandoned = std::mem::replace(&mut self.world, state.clone().into());
-        self.is_edited = false;
+        (self.world, self.is_edited) = (state.clone().into(), false);
+        self.offenders.clear();
         self.publish(Snapshot::new(
             stamp,
             state,
@@ -143,7 +166,6 @@ impl Simulation {
             snapshot.extra().clone(),
         ));
         self.ticker.forget_last_tick();
-        drop(abandoned);
     }
 
     fn publish(&mut self, snapshot: Snapshot) {

@@ -1,7 +1,7 @@
 //! A vector whose element type is given by a descriptor.
 //!
 //! Invariant: `data` is aligned for the type and has room for `capacity` values, of which the first
-//! `len` are initialised. A panic in a component's code may leak values, but never breaks that.
+//! `len` are initialised. A panic in a component's code never breaks that.
 
 #![allow(unsafe_code)]
 
@@ -331,14 +331,8 @@ impl Recycle for Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        struct Free<'a>(&'a mut Buffer);
-        impl Drop for Free<'_> {
-            fn drop(&mut self) {
-                self.0.reallocate(0);
-            }
-        }
-        // The guard frees the memory even if a value's `drop` panics.
-        Free(self).0.truncate(0);
+        self.truncate(0);
+        self.reallocate(0);
     }
 }
 

@@ -5,9 +5,12 @@
 
 #![allow(unsafe_code)]
 
+use std::mem::needs_drop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
 use super::row::Row;
+use crate::contain::contain;
 use crate::hash::StateHasher;
 
 /// Operations on runs of `count` values.
@@ -21,6 +24,7 @@ pub trait Element: Send + Sync + 'static {
     /// `to` is uninitialised, and stays so if this panics.
     unsafe fn clone_to(&self, from: *const u8, to: *mut u8, count: usize);
     unsafe fn assign(&self, from: *const u8, to: *mut u8, count: usize);
+    /// Never unwinds.
     unsafe fn drop(&self, values: *mut u8, count: usize);
     unsafe fn hash(&self, values: *const u8, count: usize, hasher: &mut StateHasher);
 }
@@ -35,7 +39,7 @@ pub trait Column: Element {
     unsafe fn assign_same_rows(&self, from: *const u8, to: *mut u8, rows: &[Row], len: usize);
     /// `to[rows[i]] = from[i]`.
     unsafe fn scatter(&self, from: *const u8, to: *mut u8, rows: &[Row]);
-    /// `to[i] = from[rows[i]]`, where `to` is uninitialised. A panic leaks the clones so far.
+    /// `to[i] = from[rows[i]]`, where `to` is uninitialised, and stays so if this panics.
     unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[u32]);
     /// Swaps the rows of each pair, which differ.
     unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]);
@@ -58,11 +62,14 @@ impl<E: Element> Column for E {
     }
 
     unsafe fn gather(&self, from: *const u8, to: *mut u8, rows: &[u32]) {
-        for (index, &row) in rows.iter().enumerate() {
-            let (source, target) = (row as usize * self.size(), index * self.size());
+        let mut done = Partial { element: self, values: to, count: 0 };
+        for &row in rows {
+            let (source, target) = (row as usize * self.size(), done.count * self.size());
             // SAFETY: the caller vouches for each row and for room for `rows.len()` values.
             unsafe { self.clone_to(from.add(source), to.add(target), 1) };
+            done.count += 1;
         }
+        std::mem::forget(done);
     }
 
     unsafe fn swap_rows(&self, values: *mut u8, pairs: &[[Row; 2]]) {
@@ -71,6 +78,20 @@ impl<E: Element> Column for E {
             // SAFETY: the caller vouches for both rows, and that they differ.
             unsafe { ptr::swap_nonoverlapping(values.add(a), values.add(b), self.size()) };
         }
+    }
+}
+
+/// Clones made so far, to be dropped if the next one panics.
+struct Partial<'a, E: Element> {
+    element: &'a E,
+    values: *mut u8,
+    count: usize,
+}
+
+impl<E: Element> Drop for Partial<'_, E> {
+    fn drop(&mut self) {
+        // SAFETY: `count` is raised only after a value is written, and nothing else owns them yet.
+        unsafe { self.element.drop(self.values, self.count) };
     }
 }
 
@@ -89,7 +110,17 @@ impl<T: Clone + Send + Sync + 'static> Element for Typed<T> {
         let (from, to): (&[T], &mut [std::mem::MaybeUninit<T>]) = unsafe {
             (slice::from_raw_parts(from.cast(), count), slice::from_raw_parts_mut(to.cast(), count))
         };
-        to.write_clone_of_slice(from);
+        if !needs_drop::<T>() {
+            to.write_clone_of_slice(from);
+            return;
+        }
+        let mut done = Partial { element: self, values: to.as_mut_ptr().cast(), count: 0 };
+        for value in from {
+            // SAFETY: there are as many places as values.
+            unsafe { done.values.cast::<T>().add(done.count).write(value.clone()) };
+            done.count += 1;
+        }
+        std::mem::forget(done);
     }
 
     #[inline(always)]
@@ -98,12 +129,23 @@ impl<T: Clone + Send + Sync + 'static> Element for Typed<T> {
         let (from, to): (&[T], &mut [T]) = unsafe {
             (slice::from_raw_parts(from.cast(), count), slice::from_raw_parts_mut(to.cast(), count))
         };
-        to.clone_from_slice(from);
+        if !needs_drop::<T>() {
+            return to.clone_from_slice(from);
+        }
+        for (to, from) in to.iter_mut().zip(from) {
+            // `clone_from` both clones and drops. Doing them apart shows which one panicked.
+            if catch_unwind(AssertUnwindSafe(|| to.clone_from(from))).is_err() {
+                let old = std::mem::replace(to, from.clone());
+                contain(|| drop(old));
+            }
+        }
     }
 
     unsafe fn drop(&self, values: *mut u8, count: usize) {
-        // SAFETY: the trait's contract.
-        unsafe { ptr::slice_from_raw_parts_mut(values.cast::<T>(), count).drop_in_place() };
+        for index in 0..if needs_drop::<T>() { count } else { 0 } {
+            // SAFETY: the trait's contract.
+            contain(|| unsafe { values.cast::<T>().add(index).drop_in_place() });
+        }
     }
 
     unsafe fn hash(&self, values: *const u8, count: usize, hasher: &mut StateHasher) {

@@ -31,6 +31,22 @@ impl NameClash {
     }
 }
 
+const MOST_COMPONENTS: usize = 1 << 14;
+
+/// Why a component could not be added to a world.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RegisterError {
+    /// Another component has its name.
+    #[error(transparent)]
+    Name(#[from] NameClash),
+    /// The world has as many as it can.
+    #[error(
+        "cannot add the component `{0}`: a world has at most {MOST_COMPONENTS} component types"
+    )]
+    TooMany(String),
+}
+
 #[derive(Clone)]
 pub struct Registry {
     descriptors: Vec<Descriptor>,
@@ -49,16 +65,24 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// The id of `descriptor`, if it has been added.
+    /// The id of `descriptor`, or `None` if it can be added.
     #[inline]
-    pub fn find(&self, descriptor: &Descriptor) -> Result<Option<ComponentId>, NameClash> {
+    pub fn find(&self, descriptor: &Descriptor) -> Result<Option<ComponentId>, RegisterError> {
         if let Some(id) = descriptor.type_id().and_then(|it| self.id_of_type(it)) {
             return Ok(Some(id));
         }
-        let Some(id) = self.id_of_name(descriptor.name()) else { return Ok(None) };
+        let Some(id) = self.id_of_name(descriptor.name()) else {
+            // The first descriptor is that of the handles.
+            let is_full = self.descriptors.len() > MOST_COMPONENTS;
+            return if is_full {
+                Err(RegisterError::TooMany(descriptor.name().into()))
+            } else {
+                Ok(None)
+            };
+        };
         let known = self.descriptor(id);
         if !known.is_same_type(descriptor) {
-            return Err(NameClash::new(known.name(), known.origin(), descriptor.origin()));
+            return Err(NameClash::new(known.name(), known.origin(), descriptor.origin()).into());
         }
         Ok(Some(id))
     }

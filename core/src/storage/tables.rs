@@ -154,6 +154,24 @@ impl Tables {
         Some(chunk)
     }
 
+    /// A chunk whose entities had better move to lower ones: since the others of its table are
+    /// mostly empty, or since most ids below it are vacant, and every tick passes over those.
+    pub fn straggler(&self) -> Option<ChunkId> {
+        let mut ids = (0..self.chunks.len()).rev().map(ChunkId::new);
+        if self.vacant.len() > 64 + self.chunks.len() / 2 {
+            return ids.next();
+        }
+        ids.filter(|&id| (1..CHUNK_ROWS).contains(&self.rows(id))).find(|&id| {
+            let Some((_, lower)) =
+                self.table(self.table_of(id)).open.split_first().filter(|it| *it.0 == id)
+            else {
+                return false;
+            };
+            let room: usize = lower.iter().map(|&it| CHUNK_ROWS - self.rows(it)).sum();
+            room >= CHUNK_ROWS + self.rows(id) && room > lower.len() * CHUNK_ROWS / 4
+        })
+    }
+
     /// One past the highest id in use.
     pub fn chunk_count(&self) -> usize {
         self.chunks.len()

@@ -5,12 +5,12 @@ use super::{Gone, World};
 use crate::entity::Entity;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
-use crate::storage::registry::{ComponentId, NameClash};
+use crate::storage::registry::{ComponentId, RegisterError};
 use crate::storage::row::{Row, Rows};
 
 impl World {
     /// The id of a component, which is added if it is new. Rust components need no registering.
-    pub fn register(&mut self, descriptor: &Descriptor) -> Result<ComponentId, NameClash> {
+    pub fn register(&mut self, descriptor: &Descriptor) -> Result<ComponentId, RegisterError> {
         self.store.register(descriptor)
     }
 

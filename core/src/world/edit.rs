@@ -1,14 +1,14 @@
 //! Structural edits by the host, one at a time.
 //!
-//! Components' own code may panic. So each edit first copies whatever is shared (which clones),
+//! A component's `Clone` may panic. So each edit first copies whatever is shared (which clones),
 //! then moves bytes and updates the tables, and only then drops values.
 
-use std::any::{Any, TypeId};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::any::TypeId;
 
 use super::{Gone, World};
-use crate::bundle::{Bundle, Sink};
+use crate::bundle::{Bundle, Sink, TypeVisitor};
 use crate::component::Component;
+use crate::contain::contain;
 use crate::entity::Entity;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
@@ -77,9 +77,12 @@ impl World {
             to
         });
         let place = if to == from { place } else { relocate(store, entity, place, to) };
-        let mut sink = Put { chunk: store.chunk_mut(place.chunk()), row: place.row(), panic: None };
-        bundle.unpack(&mut sink);
-        sink.panic.map_or(Ok(()), |panic| resume_unwind(panic))
+        let mut chunk = store.chunk_mut(place.chunk());
+        if to == from {
+            B::types(&mut Unshare(chunk.reborrow()));
+        }
+        bundle.unpack(&mut Put { chunk, row: place.row() });
+        Ok(())
     }
 
     /// Takes a component from an entity; `None` if it has none or is gone.
@@ -162,7 +165,8 @@ pub(super) fn table_with(store: &mut Store, table: TableId, added: &[ComponentId
     store.tables.find_or_add(&components, &store.state.registry)
 }
 
-/// Moves an entity to another table. The caller must push a value to each column that it gains,
+/// Moves an entity to the lowest chunk of `table` that has room, which must not be its own.
+/// The caller must push a value to each column that it gains,
 /// and take the last value from each column that it loses.
 pub(super) fn relocate(store: &mut Store, entity: Entity, from: Place, table: TableId) -> Place {
     let (source_id, target_id) = (from.chunk(), store.chunk_with_room(table));
@@ -215,17 +219,10 @@ fn set_places(store: &mut Store, places: [(Entity, Place); 2]) {
     }
 }
 
-/// Drops the values past the chunk's last row: all of them, even if one panics.
+/// Drops the values past the chunk's last row.
 pub(super) fn drop_leftovers(store: &mut Store, id: ChunkId) {
-    let (rows, mut first_panic) = (store.tables.rows(id), None);
-    for buffer in store.chunk_mut(id).write_buffers(Rows::Only(&[])) {
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| buffer.truncate(rows))) {
-            first_panic.get_or_insert(panic);
-        }
-    }
-    if let Some(panic) = first_panic {
-        resume_unwind(panic);
-    }
+    let rows = store.tables.rows(id);
+    store.chunk_mut(id).write_buffers(Rows::Only(&[])).for_each(|buffer| buffer.truncate(rows));
 }
 
 /// Appends a bundle to the columns of its own table.
@@ -246,7 +243,6 @@ impl Sink for Push<'_> {
 struct Put<'a> {
     chunk: ChunkMut<'a>,
     row: usize,
-    panic: Option<Box<dyn Any + Send>>,
 }
 
 impl Sink for Put<'_> {
@@ -256,8 +252,16 @@ impl Sink for Put<'_> {
         let row = [self.row as Row];
         let buffer = self.chunk.write_buffer(column, Rows::Only(&row));
         let Some(old) = buffer.as_mut_slice().get_mut(self.row) else { return buffer.push(value) };
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| *old = value)) {
-            self.panic.get_or_insert(panic);
-        }
+        contain(|| *old = value);
+    }
+}
+
+/// Copies the columns of a bundle that are shared, so that a panic leaves none of it inserted.
+struct Unshare<'a>(ChunkMut<'a>);
+
+impl TypeVisitor for Unshare<'_> {
+    #[inline(always)]
+    fn visit<T: Component>(&mut self) {
+        self.0.write::<T>(Rows::Only(&[]));
     }
 }

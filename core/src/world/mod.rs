@@ -1,5 +1,6 @@
 //! The world that the host edits.
 
+mod compact;
 mod dynamic;
 mod edit;
 
@@ -20,7 +21,8 @@ use crate::store::Store;
 /// Entities and resources that can be edited. Edits take effect at once.
 ///
 /// It dereferences to [`WorldState`] for reading. Using two component types, or two resource types,
-/// that have the same stable name panics with a message that names both.
+/// that have the same stable name panics with a message that names both. So does using more than
+/// 16,384 component types.
 #[derive(Default)]
 pub struct World {
     store: Store,

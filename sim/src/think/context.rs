@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use nextthink_core::engine::Row;
+use nextthink_core::engine::{Commands, Row};
 use nextthink_core::{Bundle, Component, Entity, Resource, Tick};
 
 use super::function::ThinkRef;
@@ -11,6 +11,7 @@ use super::outbox::Outbox;
 use super::pass::Pass;
 use super::random::{Random, derive_key};
 use crate::forecast::Allowance;
+use crate::limits::Expense;
 use crate::message::Message;
 use crate::snapshot::Snapshot;
 
@@ -46,6 +47,13 @@ impl<'a> Think<'a> {
     pub(super) fn new(pass: &'a Pass<'a>, out: &'a mut Outbox, row: usize) -> Self {
         let (world, tick) = (pass.world, pass.tick);
         Self { pass, out, row, sender: None, ordinal: 0, streams: Streams::Here(0), world, tick }
+    }
+
+    /// For one more command.
+    #[inline]
+    fn commands(&mut self) -> &mut Commands {
+        self.out.tab.add(Expense::Command, self.pass.budget);
+        &mut self.out.commands
     }
 
     /// The entity that is thinking.
@@ -120,6 +128,7 @@ impl<'a> Think<'a> {
     /// Tells the host, which reads it from [`Simulation::events`](crate::Simulation::events).
     #[inline]
     pub fn emit(&mut self, event: impl Message) {
+        self.out.tab.add(Expense::Message, self.pass.budget);
         self.out.events.push(event);
     }
 
@@ -143,26 +152,29 @@ impl<'a> Think<'a> {
         if entity == self.entity() {
             self.despawn()
         } else {
-            self.out.commands.despawn(self.row, entity)
+            let row = self.row;
+            self.commands().despawn(row, entity)
         }
     }
 
     /// Gives any entity components, replacing those that it has.
     #[inline]
     pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        insert(self.out, self.row, entity, bundle);
+        insert(self.pass, self.out, self.row, entity, bundle);
     }
 
     /// Takes a component from any entity, if it has one.
     #[inline]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
-        self.out.commands.remove::<T>(self.row, entity);
+        let row = self.row;
+        self.commands().remove::<T>(row, entity);
     }
 
     /// Says that this entity has jumped, so that it is not interpolated into this tick.
     #[inline]
     pub fn mark_teleported(&mut self) {
-        self.out.commands.mark_teleported(self.pass.entities[self.row]);
+        let entity = self.entity();
+        self.commands().mark_teleported(entity);
     }
 
     /// Runs `think` for this entity in `ticks` ticks, at least one, instead of whatever was
@@ -178,7 +190,7 @@ impl<'a> Think<'a> {
         if self.pass.has_next_think {
             self.out.reschedules.push((next.deadline(), id, self.row as Row));
         } else {
-            insert(self.out, self.row, self.pass.entities[self.row], next);
+            insert(self.pass, self.out, self.row, self.pass.entities[self.row], next);
         }
     }
 
@@ -196,11 +208,13 @@ impl<'a> Think<'a> {
 
 #[inline(never)]
 fn send(pass: &Pass<'_>, out: &mut Outbox, row: usize, target: Entity, message: impl Message) {
+    out.tab.add(Expense::Message, pass.budget);
     out.post.send(target, Some(pass.entities[row]), message);
 }
 
 #[inline(never)]
 fn spawn(pass: &Pass<'_>, out: &mut Outbox, bundle: impl Bundle) -> Entity {
+    out.tab.add(Expense::Command, pass.budget);
     let entity = match pass.shared_allowance {
         None => out.allowance.take(pass.world, pass.undealt, &pass.job),
         Some(shared) => take_in_turn(pass, shared),
@@ -216,7 +230,8 @@ fn take_in_turn(pass: &Pass<'_>, shared: &Mutex<Allowance>) -> Entity {
 }
 
 #[inline(never)]
-fn insert(out: &mut Outbox, row: usize, entity: Entity, bundle: impl Bundle) {
+fn insert(pass: &Pass<'_>, out: &mut Outbox, row: usize, entity: Entity, bundle: impl Bundle) {
+    out.tab.add(Expense::Command, pass.budget);
     out.commands.insert(row, entity, bundle);
 }
 

@@ -7,8 +7,9 @@ use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
 use super::name::{ThinkId, ThinkIndex};
-use crate::error::Culprit;
+use crate::error::{Culprit, TickError};
 use crate::forecast::Allowance;
+use crate::limits::Tab;
 use crate::message::{Letters, Post};
 
 /// One run of a think or handler over part of a chunk.
@@ -31,6 +32,7 @@ pub struct Outbox {
     pub(crate) wake_at: Tick,
     pub(crate) has_post: bool,
     pub(crate) commands: Commands,
+    pub(crate) tab: Tab,
     pub(crate) post: Post,
     pub(crate) events: Letters,
     /// Written to the chunk when the think that asked has finished with it.
@@ -48,6 +50,8 @@ pub struct Outbox {
     /// What is running, to be named if it panics.
     pub(crate) running: Option<ThinkIndex>,
     pub(crate) culprit: Option<Culprit>,
+    /// The panics that an inquiry has gone past.
+    pub(crate) offenders: Vec<TickError>,
 }
 
 impl Outbox {

@@ -7,6 +7,7 @@ use nextthink_jobs::Job;
 
 use super::name::Schedulable;
 use crate::forecast::{Allowance, Undealt};
+use crate::limits::Budget;
 use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -15,6 +16,7 @@ pub struct Pass<'a> {
     pub(crate) world: &'a Snapshot,
     pub(crate) tick: Tick,
     pub(crate) schedulable: &'a Schedulable,
+    pub(crate) budget: &'a Budget,
     pub(crate) undealt: &'a Undealt,
     /// In a piece of a job: the job's allowance, which the pieces use in turn.
     pub(crate) shared_allowance: Option<&'a Mutex<Allowance>>,

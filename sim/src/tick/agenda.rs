@@ -116,22 +116,25 @@ impl Agenda {
         // gets them reread afterwards.
         let column =
             job.chunk.write::<NextThink>(Rows::Only(&self.rows)).expect("it has deadlines");
-        let (only, mut last) = (deadlines.only_think(), None);
+        let (only, mut last, mut unknown) = (deadlines.only_think(), None, Vec::new());
         for &row in &self.rows {
             let id = only.unwrap_or_else(|| column[usize::from(row)].think());
-            let think = match last {
-                Some((last_id, think)) if last_id == id => think,
-                _ => *job.program.schedulable.by_id.get(&id).unwrap_or_else(|| {
-                    job.out.culprit = Some(Culprit::Entity(job.pass.entities[usize::from(row)]));
-                    panic!(
-                        "its `NextThink` names a think that was not registered with \
-                         `Builder::think_when_due` (for a closure or a renamed think, pass the name)"
-                    )
-                }),
+            let known = last.filter(|&(last_id, _)| last_id == id).map(|(_, think)| think);
+            let Some(think) = known.or_else(|| job.program.schedulable.by_id.get(&id).copied())
+            else {
+                unknown.push(row);
+                continue;
             };
             last = Some((id, think));
             if stage.contains(&think) {
                 self.due.push((think, row));
+            }
+        }
+        for row in unknown {
+            if job.is_inquiry {
+                job.catch_offender(|job| refuse_unknown_think(job, row));
+            } else {
+                refuse_unknown_think(job, row);
             }
         }
         if !self.due.is_sorted_by_key(|&(think, _)| think) {
@@ -171,6 +174,15 @@ impl Agenda {
     }
 }
 
+#[cold]
+fn refuse_unknown_think(job: &mut ChunkJob<'_>, row: Row) {
+    job.out.culprit = Some(Culprit::Entity(job.pass.entities[usize::from(row)]));
+    panic!(
+        "its `NextThink` names a think that was not registered with `Builder::think_when_due` \
+         (for a closure or a renamed think, pass the name)"
+    );
+}
+
 /// Which of a chunk's thinks were slow when they last ran.
 #[derive(Default)]
 struct Pace {
@@ -188,6 +200,10 @@ impl Pace {
         job.begin(think, 0);
         let known = self.slow.iter().position(|split| split.think == think);
         let work = match known.filter(|_| self.is_heavy && calls > 1) {
+            _ if job.is_inquiry => {
+                job.run_past_offenders(runner, rows);
+                None
+            }
             Some(split) => Some(self.slow[split].run(job, runner, rows)),
             None => {
                 runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);

@@ -37,7 +37,7 @@ impl Inbox {
             });
             let handlers = &kinds[known].1;
             // Every handler sees one message before any sees the next.
-            let step = if handlers.len() > 1 { 1 } else { deliveries.len() };
+            let step = if handlers.len() > 1 || job.is_inquiry { 1 } else { deliveries.len() };
             for deliveries in deliveries.chunks(step) {
                 self.rows.clear();
                 self.rows.extend(deliveries.iter().map(|delivery| delivery.row));
@@ -45,7 +45,15 @@ impl Inbox {
                 let mut most_handled = 0;
                 for &(index, handler) in handlers {
                     job.begin(index, salt);
-                    let handled = handler.run(job.chunk.reborrow(), mail, &job.pass, job.out);
+                    let mut handled = 0;
+                    let mut run = |job: &mut ChunkJob<'_>| {
+                        handled = handler.run(job.chunk.reborrow(), mail, &job.pass, job.out)
+                    };
+                    if job.is_inquiry {
+                        job.catch_offender(run);
+                    } else {
+                        run(job);
+                    }
                     job.end_handler(handled);
                     most_handled = most_handled.max(handled);
                 }

@@ -10,6 +10,7 @@ use nextthink_jobs::{Crew, Job};
 use super::program::{Program, Timing};
 use crate::error::{Culprit, TickError};
 use crate::forecast::Undealt;
+use crate::limits::Budget;
 use crate::snapshot::Snapshot;
 use crate::think::NextThink;
 use crate::think::name::ThinkIndex;
@@ -25,6 +26,9 @@ pub struct Scene<'a> {
     pub past: &'a Snapshot,
     pub tick: Tick,
     pub undealt: Undealt,
+    pub budget: &'a Budget,
+    /// Whether the round under way goes on after an entity panics.
+    pub is_inquiry: bool,
 }
 
 /// One job: a chunk, and the outbox for what its entities do.
@@ -34,6 +38,7 @@ pub struct ChunkJob<'a> {
     pub chunk: ChunkMut<'a>,
     pub out: &'a mut Outbox,
     pub crew: &'a Crew,
+    pub is_inquiry: bool,
     lap_start: Duration,
 }
 
@@ -45,7 +50,7 @@ impl Scene<'_> {
         (job, crew): (Job<'_>, &Crew),
         work: impl FnOnce(&mut ChunkJob<'_>),
     ) {
-        let Self { program, past, tick, ref undealt } = *self;
+        let Self { program, past, tick, ref undealt, budget, is_inquiry } = *self;
         let entities = past.chunk(chunk.id()).expect("chunks last until the commit").entities();
         let has_next_think = chunk.has::<NextThink>();
         let schedulable = &program.schedulable;
@@ -53,6 +58,7 @@ impl Scene<'_> {
             world: past,
             tick,
             schedulable,
+            budget,
             undealt,
             job,
             entities,
@@ -63,7 +69,16 @@ impl Scene<'_> {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             out.reset(chunk.id());
             let lap_start = job.start();
-            work(&mut ChunkJob { program, pass, chunk: chunk.reborrow(), out, crew, lap_start });
+            work(&mut ChunkJob {
+                program,
+                pass,
+                chunk: chunk.reborrow(),
+                out,
+                crew,
+                is_inquiry,
+                lap_start,
+            });
+            out.tab.settle(budget);
             out.commands.finish(&mut chunk, past);
             out.seal_post(past);
         }));

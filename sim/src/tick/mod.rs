@@ -3,6 +3,7 @@
 mod agenda;
 mod deadlines;
 mod deliver;
+pub mod inquiry;
 mod job;
 mod post_office;
 pub mod program;
@@ -15,8 +16,9 @@ mod tally;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use inquiry::Attempt;
 use job::Scene;
-use nextthink_core::engine::{Arc, ChunkId, Frozen};
+use nextthink_core::engine::{Arc, CHUNK_ROWS, ChunkId, Frozen};
 use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
 use nextthink_jobs::Crew;
 use program::{Code, Program, Stage};
@@ -24,8 +26,9 @@ use record::Recorder;
 use stage::{Output, StageRun};
 
 use crate::error::TickError;
-use crate::forecast::Undealt;
+use crate::forecast::{Round, Undealt};
 use crate::input::Input;
+use crate::limits::{Budget, Limits};
 use crate::message::Message;
 use crate::meter::Meter;
 use crate::snapshot::{Snapshot, TickState};
@@ -37,6 +40,10 @@ use crate::think::Step;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::Sample;
 
+const TICKS_BETWEEN_COMPACTIONS: u64 = 4;
+/// How often the buffers of rare bursts of messages and commands are freed.
+const TICKS_BETWEEN_RELEASES: u64 = 512;
+
 /// Buffers and caches. Throwing them away changes no result.
 #[derive(Default)]
 struct Scratch {
@@ -44,6 +51,8 @@ struct Scratch {
     indexer: Indexer,
     recorder: Recorder,
     changed: Vec<ChunkId>,
+    /// The most entities that these buffers have served.
+    most_entities: usize,
 }
 
 impl Scratch {
@@ -60,22 +69,29 @@ impl Scratch {
 /// Computes each snapshot from the one before.
 pub struct Ticker {
     program: Program,
+    limits: Limits,
     pub meter: Meter,
     scratch: Scratch,
 }
 
 impl Ticker {
-    pub fn new(program: Program, crew: Crew) -> Self {
-        Self { program, meter: Meter::new(crew), scratch: Scratch::default() }
+    pub fn new(program: Program, limits: Limits, crew: Crew) -> Self {
+        Self { program, limits, meter: Meter::new(crew), scratch: Scratch::default() }
     }
 
-    /// The snapshot of tick 0.
-    pub fn first_snapshot(&mut self, world: &mut World, log: Log, seed: u64) -> Snapshot {
-        let (stamp, state) = ((Timeline(0), Tick(0)), TickState { seed, ..TickState::default() });
+    /// The snapshot of the set-up.
+    pub fn first_snapshot(
+        &mut self,
+        world: &mut World,
+        tick: Tick,
+        log: Log,
+        seed: u64,
+    ) -> Snapshot {
+        let (stamp, state) = ((Timeline(0), tick), TickState { seed, ..TickState::default() });
         let nothing =
             Snapshot::new(stamp, WorldState::default(), log, CommitRecord::default(), state);
         order::sort_if_loaded(world, &mut self.meter);
-        let first = self.finish(world, Tick(0), &nothing, &nothing);
+        let first = self.finish(world, tick, &nothing, &nothing);
         self.forget_last_tick();
         first
     }
@@ -88,13 +104,18 @@ impl Ticker {
         latest: &Snapshot,
         start: &Snapshot,
         inputs: &[Input],
+        Attempt { banned, inquiry }: Attempt<'_>,
     ) -> Snapshot {
-        let tick = latest.tick() + 1;
+        let (tick, budget) = (latest.tick() + 1, &Budget::new(self.limits));
+        self.release_memory(world, tick);
         self.scratch.output.start_tick();
         self.meter.homes.deal_if_due(world, self.meter.crew.workers());
         let mut has_changed = order::sort_if_loaded(world, &mut self.meter);
         let mut sealed: Option<Arc<Snapshot>> = None;
         for number in 0..self.program.stages.len() {
+            for &(_, offender) in banned.iter().filter(|&&(stage, _)| stage as usize == number) {
+                has_changed |= world.despawn(offender);
+            }
             if has_changed {
                 sealed = Some(self.seal(world, sealed.as_deref().unwrap_or(start)));
                 self.meter.lap(Phase::Record);
@@ -103,10 +124,17 @@ impl Ticker {
             has_changed = match &self.program.stages[number] {
                 Stage::Thinks(thinks) => {
                     let mail = latest.extra().mail.iter().chain(inputs.iter().map(|it| &it.0));
-                    let scene =
-                        Scene { program: &self.program, past, tick, undealt: Undealt::default() };
+                    let scene = Scene {
+                        program: &self.program,
+                        past,
+                        tick,
+                        undealt: Undealt::default(),
+                        budget,
+                        is_inquiry: false,
+                    };
                     let (output, meter) = (&mut self.scratch.output, &mut self.meter);
-                    let stage = StageRun { number: number as u32, scene, world, output, meter };
+                    let stage =
+                        StageRun { number: number as u32, inquiry, scene, world, output, meter };
                     stage.run(thinks, mail.take_while(|_| number == 0))
                 }
                 &Stage::Exclusive(index) => {
@@ -114,8 +142,12 @@ impl Ticker {
                     true
                 }
             };
+            budget.check_entities(world.len());
         }
         self.scratch.output.end_tick();
+        if tick.0.is_multiple_of(TICKS_BETWEEN_COMPACTIONS) {
+            world.compact();
+        }
         order::gather_strays(world, latest, tick, &mut self.meter);
         let next = self.finish(world, tick, latest, sealed.as_deref().unwrap_or(start));
         self.meter.lap(Phase::Record);
@@ -182,10 +214,33 @@ impl Ticker {
         self.meter.lap(Phase::Think);
     }
 
-    /// Drops the events and figures of the last tick, and whatever a failed one left half done.
+    /// Frees buffers that a spike has left far too large.
+    fn release_memory(&mut self, world: &mut World, tick: Tick) {
+        let has_shrunk = self.scratch.most_entities > 4 * world.len() + CHUNK_ROWS;
+        if has_shrunk {
+            self.drop_scratch();
+        }
+        if has_shrunk || tick.0.is_multiple_of(TICKS_BETWEEN_RELEASES) {
+            self.scratch.output.post_office = Default::default();
+            world.release_scratch();
+        }
+        self.scratch.most_entities = self.scratch.most_entities.max(world.len());
+    }
+
+    /// The round that began last.
+    pub fn round(&self) -> Round {
+        self.scratch.output.round
+    }
+
+    /// Drops the events and counts of the last tick, and whatever a failed one left half done.
+    pub fn drop_scratch(&mut self) {
+        self.scratch = Scratch::default();
+    }
+
+    /// `drop_scratch`, and the times too.
     pub fn forget_last_tick(&mut self) {
         self.meter.start_tick();
-        self.scratch = Scratch::default();
+        self.drop_scratch();
     }
 
     pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {

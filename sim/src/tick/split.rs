@@ -64,7 +64,10 @@ impl Split {
             |(_, (piece, out)), job| {
                 out.reset(home);
                 let pass = Pass { job, shared_allowance: Some(&allowance), ..pass };
-                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| piece(&pass, out))) {
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| {
+                    piece(&pass, out);
+                    out.tab.settle(pass.budget);
+                })) {
                     resume_unwind(TickError::from_panic(panic, pass.tick, Some(name), out.culprit));
                 }
             },

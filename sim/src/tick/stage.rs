@@ -7,6 +7,7 @@ use nextthink_core::engine::{ChunkId, ChunkMut, clear_for_reuse};
 use nextthink_jobs::{Crew, Job};
 
 use super::agenda::Agenda;
+use super::inquiry;
 use super::job::Scene;
 use super::post_office::{PostOffice, Sorting};
 use super::roster::Roster;
@@ -34,6 +35,8 @@ pub struct Output {
     pub roster: Roster,
     pub demand: Vec<Quota>,
     pub ignored_commands: u64,
+    /// The round that began last.
+    pub round: Round,
     awake: Vec<ChunkId>,
 }
 
@@ -73,6 +76,7 @@ impl Output {
 
 pub struct StageRun<'a> {
     pub number: u32,
+    pub inquiry: Option<Round>,
     pub scene: Scene<'a>,
     pub world: &'a mut World,
     pub output: &'a mut Output,
@@ -110,10 +114,16 @@ impl StageRun<'_> {
         !jobs.is_empty()
     }
 
+    fn begin_round(&mut self, number: u32) -> Round {
+        self.output.round = Round { stage: self.number, number };
+        self.scene.is_inquiry = self.inquiry == Some(self.output.round);
+        self.output.round
+    }
+
     fn think(&mut self, thinks: &Range<ThinkIndex>) {
         let (stage, mut awake) = (self.number as usize, std::mem::take(&mut self.output.awake));
         self.output.roster.list_awake(stage, self.world, self.scene.tick, &mut awake);
-        let round = Round { stage: self.number, number: THINK_ROUND };
+        let round = self.begin_round(THINK_ROUND);
         let claimed = self.output.claim(awake.len());
         let Output { outboxes, roster, demand, .. } = &mut *self.output;
         let outboxes = &mut outboxes[claimed];
@@ -144,7 +154,7 @@ impl StageRun<'_> {
         }
         drop((jobs, is_heavy));
         roster.note(stage, &awake, outboxes);
-        note_demand(demand, round, &awake, outboxes);
+        end_round(scene, demand, round, &awake, outboxes);
         clear_for_reuse(&mut awake);
         self.output.awake = awake;
         self.meter.lap(Phase::Think);
@@ -159,7 +169,7 @@ impl StageRun<'_> {
         }
         post_office.sort(&outboxes[senders.clone()], &self.scene, sorting, self.meter);
 
-        let round = Round { stage: self.number, number };
+        let round = self.begin_round(number);
         let claimed = self.output.claim(self.output.post_office.addressed.len());
         let (earlier, outboxes) = self.output.outboxes[..claimed.end].split_at_mut(claimed.start);
         let (chunks, inboxes) = self.output.post_office.inboxes();
@@ -176,7 +186,7 @@ impl StageRun<'_> {
             },
         );
         self.output.roster.disturb(chunks.iter().copied());
-        note_demand(&mut self.output.demand, round, chunks, outboxes);
+        end_round(scene, &mut self.output.demand, round, chunks, outboxes);
         self.meter.lap(Phase::Deliver);
         true
     }
@@ -188,7 +198,16 @@ fn deal(scene: &mut Scene<'_>, round: Round, chunks: &[ChunkId], outboxes: &mut 
     *undealt = scene.past.extra().forecast.deal(round, *undealt, jobs);
 }
 
-fn note_demand(demand: &mut Vec<Quota>, round: Round, chunks: &[ChunkId], outboxes: &[Outbox]) {
+fn end_round(
+    scene: &Scene<'_>,
+    demand: &mut Vec<Quota>,
+    round: Round,
+    chunks: &[ChunkId],
+    outboxes: &mut [Outbox],
+) {
+    if scene.is_inquiry {
+        inquiry::conclude(outboxes, scene.budget.is_exceeded());
+    }
     demand
         .extend(chunks.iter().zip(outboxes).filter_map(|(&id, it)| it.allowance.demand(round, id)));
 }

@@ -1,15 +1,19 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod builder;
+mod compaction;
 mod components;
 mod crews;
 mod find;
+mod fragile;
 mod graphs;
 mod hash;
 mod inputs;
+mod limits;
 mod log;
 mod messages;
 mod model;
+mod offenders;
 mod parallel;
 mod queries;
 mod random;
