@@ -144,28 +144,29 @@ impl Commands {
         self.actions.push((entity, Action::Remove(TypeId::of::<T>), asker as Row));
     }
 
-    /// Adds the commands of an unfinished job on the same chunk, as if they had been given here.
-    pub fn absorb(&mut self, other: &Self) {
+    /// Moves in the commands of an unfinished job on the same chunk, as if they had been given here.
+    /// It clones nothing, since whether it is called depends on timing.
+    pub fn absorb(&mut self, other: &mut Self) {
         self.doomed.merge(&other.doomed);
         self.row_despawns += other.row_despawns;
         self.other_despawns += other.other_despawns;
         self.slot_count = self.slot_count.max(other.slot_count);
         self.teleported.extend_from_slice(&other.teleported);
-        for (bundle, theirs) in other.spawns.in_use() {
+        for (bundle, theirs) in other.spawns.in_use_mut() {
             let (_, columns) =
                 self.spawns.entry(bundle, || theirs.iter().map(Buffer::blank).collect());
-            columns
-                .iter_mut()
-                .zip(theirs)
-                .for_each(|(own, theirs)| own.extend_from(theirs, 0..theirs.len()));
+            columns.iter_mut().zip(theirs).for_each(|(own, theirs)| own.append(theirs));
         }
-        for &(entity, mut action, asker) in &other.actions {
-            if let Action::Insert { buffer, row } = action {
-                let ((type_id, theirs), row) =
-                    (&other.values.in_use()[buffer as usize], row as usize);
-                let (buffer, values) = self.values.entry(type_id, || theirs.blank());
-                action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
-                values.extend_from(theirs, row..row + 1);
+        let mut firsts = Vec::new();
+        for (type_id, theirs) in other.values.in_use_mut() {
+            let (buffer, values) = self.values.entry(type_id, || theirs.blank());
+            firsts.push((buffer as u32, values.len() as u32));
+            values.append(theirs);
+        }
+        for (entity, mut action, asker) in other.actions.drain(..) {
+            if let Action::Insert { buffer, row } = &mut action {
+                let first = firsts[*buffer as usize];
+                (*buffer, *row) = (first.0, first.1 + *row);
             }
             self.actions.push((entity, action, asker));
         }

@@ -152,6 +152,16 @@ impl Buffer {
         self.len += count;
     }
 
+    /// Moves all the values of `source` to the end.
+    pub fn append(&mut self, source: &mut Self) {
+        self.prepare_to_copy(source, source.len);
+        self.reserve(source.len);
+        let count = std::mem::take(&mut source.len);
+        // SAFETY: the types are checked, there is room, and `source` no longer counts the values.
+        unsafe { self.at(self.len).copy_from_nonoverlapping(source.data, count * self.size) };
+        self.len += count;
+    }
+
     /// Appends clones of scattered `rows` of `source`.
     pub fn gather_from(&mut self, source: &Self, rows: &[u32]) {
         self.prepare_to_copy(source, end_of(rows));

@@ -154,8 +154,8 @@ impl Tables {
         Some(chunk)
     }
 
-    /// A chunk whose entities had better move to lower ones: since the others of its table are
-    /// mostly empty, or since most ids below it are vacant, and every tick passes over those.
+    /// A chunk whose entities had better move to lower ones: since those of its table have much
+    /// room, or since most ids below it are vacant, and every tick passes over those.
     pub fn straggler(&self) -> Option<ChunkId> {
         let mut ids = (0..self.chunks.len()).rev().map(ChunkId::new);
         if self.vacant.len() > 64 + self.chunks.len() / 2 {

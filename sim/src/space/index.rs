@@ -11,6 +11,8 @@ use super::tree::Tree;
 #[derive(Clone)]
 pub struct Index {
     pub(super) trees: Arc<[Tree]>,
+    /// The number of points.
+    pub(super) len: usize,
     /// Where each layer's tree is, if it has one.
     positions: [u8; 256],
 }
@@ -29,7 +31,8 @@ impl Index {
             .iter()
             .enumerate()
             .for_each(|(at, tree)| positions[usize::from(tree.layer.0)] = at as u8);
-        Self { trees: trees.into(), positions }
+        let len = trees.iter().flat_map(|tree| &tree.leaves).map(|leaf| leaf.len).sum();
+        Self { trees: trees.into(), len, positions }
     }
 
     #[inline(always)]

@@ -23,9 +23,16 @@ pub struct TileWork {
     /// Points that have left the tile's region, for another tile to take in.
     pub emigrants: Vec<Point>,
     spares: Spares<Tile>,
+    was_refreshed: bool,
 }
 
 impl TileWork {
+    pub fn release_if_idle(&mut self) {
+        if !std::mem::take(&mut self.was_refreshed) {
+            *self = Self::default();
+        }
+    }
+
     pub fn is_needed(&self) -> bool {
         self.is_stale || !self.arrivals.is_empty()
     }
@@ -54,7 +61,7 @@ impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
         let Self { layer, level, leaf, work } = self;
         dispatch!(level, _ => bench.find_places(&leaf.tile, world, layer, work));
-        (work.is_stale, work.is_shuffled) = (false, false);
+        (work.is_stale, work.is_shuffled, work.was_refreshed) = (false, false, true);
         clear_for_reuse(&mut work.vacated);
 
         let (Bench { places, splices, points, cells, old, .. }, positions) =

@@ -1,8 +1,6 @@
 //! Compares two versions of a chunk, to learn what the index must do about it.
 
-use nextthink_core::engine::{
-    CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, clear_for_reuse, ones, prefetch,
-};
+use nextthink_core::engine::{ChunkId, Place, Row, RowSet, Rows, clear_for_reuse, ones, prefetch};
 use nextthink_core::{Entity, World, WorldState};
 
 use super::components::{Layer, Layers, Position};
@@ -11,7 +9,7 @@ use super::points::{Point, filed};
 use crate::simd::vectorised;
 use crate::snapshot::Snapshot;
 
-/// With more rows replaced than this, a chunk or tile has all its entities checked.
+/// With more rows replaced than this, a tile has all its entities checked.
 pub const MOST_VACATED: usize = 48;
 
 #[derive(Default)]
@@ -56,7 +54,8 @@ impl Survey {
             && self.moved_layers | self.shuffled_layers == Layers::default()
     }
 
-    pub fn take(&mut self, before: &Snapshot, after: &World, chunk: ChunkId) {
+    /// With more than `most_marks` movers or replaced rows, it blames their whole layers instead.
+    pub fn take(&mut self, before: &Snapshot, after: &World, chunk: ChunkId, most_marks: usize) {
         clear_for_reuse(&mut self.stale_tiles);
         clear_for_reuse(&mut self.joined);
         (self.moved_layers, self.shuffled_layers) = Default::default();
@@ -64,14 +63,12 @@ impl Survey {
         let (common, index) = (old.entities.len().min(new.entities.len()), &before.extra().index);
         let (mut changed, mut rows) = (RowSet::default(), std::mem::take(&mut self.rows));
 
-        let leaves: usize = index.trees.iter().map(|tree| tree.leaves.len()).sum();
-        let most_movers = leaves.clamp(MOST_VACATED, CHUNK_ROWS / 16);
         let positions: [&[[u32; 3]]; 2] = [old.positions, new.positions].map(bytemuck::cast_slice);
         if add_changes(
             &mut changed,
             positions,
             after.written_after(chunk, old.positions),
-            most_movers,
+            most_marks,
         ) {
             changed.drain_into(&mut rows);
             rows.iter().for_each(|&row| self.mark(index, &old, row.into(), None));
@@ -92,7 +89,7 @@ impl Survey {
         };
         rows_of(new).for_each(|row| before.prefetch(new.entities[row]));
 
-        let is_shuffled = rows_of(old).count() > MOST_VACATED;
+        let is_shuffled = rows_of(old).count() > most_marks;
         if is_shuffled {
             self.shuffled_layers = layers_among(old.layers);
         } else {

@@ -11,7 +11,7 @@ use super::balance::rebalanced;
 use super::components::{Layer, Layers};
 use super::index::Index;
 use super::refresh::{Bench, TileJob, TileWork};
-use super::survey::Survey;
+use super::survey::{MOST_VACATED, Survey};
 use super::tree::Tree;
 use crate::meter::{BatchKind, Meter};
 use crate::snapshot::Snapshot;
@@ -26,6 +26,11 @@ pub struct Indexer {
 }
 
 impl Indexer {
+    /// Frees the old versions of tiles that have not changed since the last call.
+    pub fn release_idle(&mut self) {
+        self.work.iter_mut().flatten().for_each(TileWork::release_if_idle);
+    }
+
     /// The index of `after`, which is `world` frozen, and differs from `before` in `changed`.
     pub fn update(
         &mut self,
@@ -40,13 +45,16 @@ impl Indexer {
         }
         let Self { surveys, work, benches } = self;
         surveys.resize_with(changed.len(), Survey::default);
+        // Finding one entity's tile costs about as much as refreshing this many points.
+        const POINTS_PER_MARK: usize = 64;
+        let most_marks = (index.len / POINTS_PER_MARK / changed.len().max(1)).max(MOST_VACATED);
         let chunks = changed.iter().zip(&mut *surveys);
         meter.run(
             BatchKind::Survey,
             chunks,
             |(id, _)| Some(**id),
             |(&id, survey), _, _| {
-                survey.take(before, world, id);
+                survey.take(before, world, id, most_marks);
             },
         );
         if surveys.iter().all(Survey::is_empty) {

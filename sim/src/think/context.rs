@@ -49,6 +49,14 @@ impl<'a> Think<'a> {
         Self { pass, out, row, sender: None, ordinal: 0, streams: Streams::Here(0), world, tick }
     }
 
+    #[inline]
+    fn reschedule(&mut self, next: NextThink) {
+        let (reschedules, row) = (&mut self.out.reschedules, self.row as Row);
+        // Only the last counts, so even an endless loop needs no more room.
+        reschedules.pop_if(|last| last.2 == row);
+        reschedules.push((next.deadline(), next.think(), row));
+    }
+
     /// For one more command.
     #[inline]
     fn commands(&mut self) -> &mut Commands {
@@ -85,7 +93,8 @@ impl<'a> Think<'a> {
     }
 
     /// A new stream of random numbers. It depends on the seed, the tick, the entity, the think's
-    /// name and how many streams this call has opened, and on nothing that others do.
+    /// name and how many streams this call has opened. In a handler, it also depends on the round
+    /// and on how many messages the entity has had in it.
     #[inline]
     pub fn random(&mut self) -> Random {
         let opened = match &mut self.streams {
@@ -188,7 +197,7 @@ impl<'a> Think<'a> {
         let id = think.registered(self.pass.schedulable);
         let next = NextThink::new(self.tick + ticks.max(1), id);
         if self.pass.has_next_think {
-            self.out.reschedules.push((next.deadline(), id, self.row as Row));
+            self.reschedule(next);
         } else {
             insert(self.pass, self.out, self.row, self.pass.entities[self.row], next);
         }
@@ -198,8 +207,7 @@ impl<'a> Think<'a> {
     #[inline]
     pub fn cancel_think(&mut self) {
         if self.pass.has_next_think {
-            let never = NextThink::NEVER;
-            self.out.reschedules.push((never.deadline(), never.think(), self.row as Row));
+            self.reschedule(NextThink::NEVER);
         } else {
             self.remove::<NextThink>(self.entity());
         }

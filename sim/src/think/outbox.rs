@@ -78,7 +78,7 @@ impl Outbox {
 
     /// Adds what a piece of this job's think produced, as if this job had.
     pub(crate) fn absorb(&mut self, piece: &mut Self) {
-        self.commands.absorb(&piece.commands);
+        self.commands.absorb(&mut piece.commands);
         self.post.absorb(&mut piece.post);
         self.events.absorb(&mut piece.events);
         self.reschedules.append(&mut piece.reschedules);

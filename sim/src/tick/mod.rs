@@ -41,7 +41,7 @@ use crate::think::name::ThinkIndex;
 use crate::think::outbox::Sample;
 
 const TICKS_BETWEEN_COMPACTIONS: u64 = 4;
-/// How often the buffers of rare bursts of messages and commands are freed.
+/// How often the buffers of rare bursts, and the spares of idle tiles, are freed.
 const TICKS_BETWEEN_RELEASES: u64 = 512;
 
 /// Buffers and caches. Throwing them away changes no result.
@@ -222,6 +222,7 @@ impl Ticker {
         }
         if has_shrunk || tick.0.is_multiple_of(TICKS_BETWEEN_RELEASES) {
             self.scratch.output.post_office = Default::default();
+            self.scratch.indexer.release_idle();
             world.release_scratch();
         }
         self.scratch.most_entities = self.scratch.most_entities.max(world.len());

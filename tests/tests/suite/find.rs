@@ -289,3 +289,16 @@ fn nonsense_finds_nothing() {
         assert_eq!((find.count(), find.nearest()), (0, None), "within {radius} of {center}");
     }
 }
+
+#[test]
+fn movers_in_one_corner_refresh_only_their_own_tiles() {
+    let walk = |position: &mut Position, _: With<Tag>| position.0.x += 0.01;
+    let mut sim = inline().think(walk).build().unwrap();
+    let spot = |n: u32| Position(Vec3::new((n % 400) as f32, (n / 400) as f32, 0.0));
+    sim.world_mut().spawn_batch((0..160_000).map(|n| (spot(n), Layer(0))));
+    sim.world_mut().spawn_batch((0..300).map(|n| (spot(n % 20 + n / 20 * 400), Layer(0), Tag)));
+    run(&mut sim, 3);
+    // Each tile that is refreshed is a job, and the layer has over 64.
+    let most_jobs = sim.stats().batches.iter().map(Vec::len).max();
+    assert!(most_jobs < Some(8), "{most_jobs:?}");
+}

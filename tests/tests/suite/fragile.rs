@@ -5,6 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 
+use std::time::Duration;
+
+use nextthink::jobs::Clock;
 use nextthink::prelude::*;
 
 use crate::support::*;
@@ -170,4 +173,29 @@ fn drops_that_panic_change_nothing() {
         contents
     });
     assert_eq!(calm, panicky);
+}
+
+/// Whether a think is cut into pieces depends on timing, so that must not decide what is cloned.
+#[test]
+fn cutting_a_think_clones_none_of_its_commands() {
+    #[derive(Default)]
+    struct Racing(AtomicI64);
+    impl Clock for Racing {
+        fn now(&self) -> Duration {
+            Duration::from_millis(self.0.fetch_add(1, Relaxed) as u64)
+        }
+    }
+    let ledger = new_ledger();
+    let shared = ledger.clone();
+    let think = move |cx: &mut Think, link: &Link| cx.insert(link.0, Fragile::new(0, &shared));
+    let crew = eager_crew(2).with_clock(Racing::default());
+    let mut sim = Simulation::builder().executor(crew).think(think).build().unwrap();
+    let gone = sim.world_mut().spawn(Tag);
+    sim.world_mut().spawn_batch((0..100).map(|_| Link(gone)));
+    sim.world_mut().despawn(gone);
+    ledger.clones_left.store(0, Relaxed);
+    run(&mut sim, 3);
+    assert!(sim.stats().batches.iter().any(|jobs| jobs.len() > 8), "the think was cut");
+    drop(sim);
+    assert_eq!(ledger.alive.load(Relaxed), 0);
 }
