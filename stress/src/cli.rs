@@ -7,6 +7,7 @@ use crate::run::{Length, Workers};
 use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
 use crate::shapes::ShapesArgs;
+use crate::soak::SoakArgs;
 
 /// Stands in for an empty command line. It ends before the armies drift apart and the fight fades.
 const DEMO: [&str; 5] = [env!("CARGO_PKG_NAME"), "run", "battle", "--ticks", "900"];
@@ -30,6 +31,9 @@ pub enum Command {
     /// Times awkward worlds beside their natural baselines, to find cliffs
     #[command(allow_negative_numbers = true)]
     Shapes(ShapesArgs),
+    /// Checks the engine's promises under random churn, panics, restores, readers and jitter
+    #[command(allow_negative_numbers = true)]
+    Soak(SoakArgs),
 }
 
 #[derive(Args)]

@@ -25,6 +25,10 @@ pub enum Error {
     Diverged(usize),
     #[error("a tick of this shape should make {expected:?} thinks and messages, not {found:?}")]
     WrongWork { expected: (u64, u64), found: (u64, u64) },
+    #[error(
+        "violation with --seed {seed} --threads {threads}, in round {round}, step {step}: {what}"
+    )]
+    Violation { seed: u64, threads: u16, round: usize, step: u32, what: String },
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),
 }

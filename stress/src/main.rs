@@ -11,6 +11,7 @@ mod run;
 mod scale;
 mod scenario;
 mod shapes;
+mod soak;
 mod workloads;
 
 use std::io::{self, ErrorKind, Write};
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run_and_report(&args),
         Command::Scale(args) => scale::measure_and_report(&args),
         Command::Shapes(args) => shapes::measure_and_report(&args),
+        Command::Soak(args) => soak::soak_and_report(args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
