@@ -1,0 +1,5 @@
+//! The live heap of simulations that run for long.
+
+mod churn;
+mod heap;
+mod spike;
