@@ -5,6 +5,7 @@
 //! them: the handles of new entities, and the order of rows.
 
 mod host;
+mod keepsake;
 mod naive;
 mod script;
 
@@ -15,6 +16,7 @@ use nextthink::prelude::*;
 
 use crate::support::*;
 use host::Edit;
+use keepsake::Keepsake;
 use naive::{Model, Thing};
 
 const HISTORY: u64 = 4;
@@ -32,10 +34,12 @@ fn things(world: &nextthink::WorldState) -> BTreeMap<Entity, Thing> {
         &'a script::Id,
         Option<&'a Count>,
         Option<&'a Diary>,
+        Option<&'a Keepsake>,
+        &'a script::Heard,
         Option<&'a Tag>,
         Option<&'a NextThink>,
     );
-    let thing = |(entity, id, count, diary, tag, next): All| {
+    let thing = |(entity, id, count, diary, keepsake, heard, tag, next): All| {
         assert_eq!((world.get(entity), world.get(entity)), (Some(id), count));
         let due = next.and_then(|it| it.due()).map(|it| it.0);
         (
@@ -44,6 +48,8 @@ fn things(world: &nextthink::WorldState) -> BTreeMap<Entity, Thing> {
                 id: id.0,
                 count: count.map(|it| it.0),
                 diary: diary.cloned(),
+                keepsake: keepsake.map(|it| *it.0),
+                heard: heard.0,
                 is_tagged: tag.is_some(),
                 due,
             },
@@ -85,7 +91,7 @@ fn simulation(workers: usize) -> Simulation {
 
 fn advance(sim: &mut Simulation, frames: &mut Vec<Frame>, rng: &mut Rng) {
     let (before, mut model) = (&frames.last().unwrap().model, frames.last().unwrap().model.clone());
-    let edits = host::make_edits(sim.world_mut(), &mut model, rng);
+    let edits = host::make_edits(sim, &mut model, rng);
     if rng.below(8) == 0 {
         sim.world_mut().insert_resource(script::Sabotage);
         sim.tick().unwrap_err();
@@ -127,11 +133,14 @@ fn agrees_with_the_model(seed: u64) {
     }
     // Nothing is pinned in this run and no tick fails, which must make no difference.
     replay(&mut simulation(8), &frames[1..]);
+
+    drop((sim, pinned));
+    assert_eq!(Keepsake::alive(), 0, "values were leaked, or dropped twice");
 }
 
 fn replay(sim: &mut Simulation, frames: &[Frame]) {
     for frame in frames {
-        frame.edits.iter().for_each(|edit| _ = edit.apply(sim.world_mut()));
+        frame.edits.iter().for_each(|edit| _ = edit.apply(sim));
         run(sim, 1);
         assert_eq!(hash(sim), frame.hash, "replaying tick {}", sim.snapshot().tick());
     }
