@@ -25,6 +25,8 @@ pub enum Error {
     Diverged(usize),
     #[error("a tick of this shape should make {expected:?} thinks and messages, not {found:?}")]
     WrongWork { expected: (u64, u64), found: (u64, u64) },
+    #[error("this system has no clock for the CPU time of a process")]
+    NoCpuClock,
     #[error(
         "violation with --seed {seed} --threads {threads}, in round {round}, step {step}: {what}"
     )]

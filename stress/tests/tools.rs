@@ -21,7 +21,7 @@ fn scale_keeps_measurements_apart_from_projections() {
 #[test]
 fn every_shape_does_its_work() {
     let report = stdout(&mut stress("shapes --runs 1 --millis 0"));
-    assert_eq!(report.matches(" against ").count(), 13, "{report}");
+    assert_eq!(report.matches(" against ").count(), 17, "{report}");
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Every shape, with its baseline.
 
+use super::pace::Pace;
 use super::trial::Trial;
-use super::{host, idle, mail, payload, slow};
+use super::{archetypes, host, idle, mail, payload, slow, small};
 use crate::run::Workers;
 
 pub struct Shape {
@@ -90,5 +91,29 @@ pub const SHAPES: &[Shape] = &[
         about: "a host edit before every tick against none, 1M sleepers",
         shape: || host::editing(idle::apart(1_000_000)),
         baseline: || idle::apart(1_000_000),
+    },
+    Shape {
+        name: "emptied",
+        about: "10,000 archetypes made and emptied against none, 100 active",
+        shape: || archetypes::emptied(10_000, false),
+        baseline: || archetypes::emptied(0, false),
+    },
+    Shape {
+        name: "emptied-outlived",
+        about: "10,000 archetypes emptied, and a later one that stays, against none",
+        shape: || archetypes::emptied(10_000, true),
+        baseline: || archetypes::emptied(0, true),
+    },
+    Shape {
+        name: "small-cpu",
+        about: "CPU time of 100 entities at 60 Hz, 16 workers against inline",
+        shape: || small::world(Workers::Pool(16), Pace::SixtyHertz),
+        baseline: || small::world(Workers::Inline, Pace::SixtyHertz),
+    },
+    Shape {
+        name: "paused-cpu",
+        about: "CPU time of a host that only naps, 16 workers against inline",
+        shape: || small::world(Workers::Pool(16), Pace::Paused),
+        baseline: || small::world(Workers::Inline, Pace::Paused),
     },
 ];

@@ -1,12 +1,15 @@
 //! Worlds unlike the workloads, each timed beside its natural baseline to show up a cliff.
 
+mod archetypes;
 mod catalogue;
 mod counter;
 mod host;
 mod idle;
 mod mail;
+mod pace;
 mod payload;
 mod slow;
+mod small;
 mod trial;
 
 use std::io::{self, Write};

@@ -2,10 +2,11 @@
 
 use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nextthink::{Builder, Simulation};
 
+use super::pace::Pace;
 use crate::error::Error;
 use crate::run::Workers;
 
@@ -20,6 +21,7 @@ pub struct Trial {
     warmup: u32,
     before_tick: Box<dyn FnMut(&mut Simulation)>,
     has_reader: bool,
+    pace: Pace,
 }
 
 impl Trial {
@@ -32,11 +34,16 @@ impl Trial {
             warmup: LEAST_TICKS,
             before_tick: Box::new(|_| {}),
             has_reader: false,
+            pace: Pace::FlatOut,
         }
     }
 
     pub fn on(self, workers: Workers) -> Self {
         Self { workers, ..self }
+    }
+
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace, ..self }
     }
 
     /// Runs at least this many ticks before any is timed.
@@ -56,17 +63,12 @@ impl Trial {
 
     /// Warms up for `span`, and returns the mean tick time over as long again.
     pub fn mean_tick(self, span: Duration) -> Result<Duration, Error> {
-        let Self { builder, expected, workers, warmup, mut before_tick, has_reader } = self;
+        let Self { builder, expected, workers, warmup, mut before_tick, has_reader, pace } = self;
         let mut sim = builder.executor(workers.start()?).build()?;
         let (reader, is_over) = (sim.reader(), AtomicBool::new(false));
-        let mut tick_for = |least: u32| -> Result<Duration, Error> {
-            let (start, mut ticks) = (Instant::now(), 0);
-            while ticks < least || start.elapsed() < span {
-                before_tick(&mut sim);
-                sim.tick()?;
-                ticks += 1;
-            }
-            Ok(start.elapsed() / ticks)
+        let mut tick = || {
+            before_tick(&mut sim);
+            Ok(sim.tick()?)
         };
         let mean = std::thread::scope(|scope| {
             let _stop = SetOnDrop(&is_over);
@@ -77,8 +79,8 @@ impl Trial {
                     }
                 });
             }
-            tick_for(warmup)?;
-            tick_for(LEAST_TICKS)
+            pace.mean_cost(warmup, span, &mut tick)?;
+            pace.mean_cost(LEAST_TICKS, span, || if pace == Pace::Paused { Ok(()) } else { tick() })
         })?;
 
         let stats = sim.stats();
