@@ -9,7 +9,7 @@ use crate::gate::{self, Gate, Work, Worker};
 use crate::job::{InOrder, Job};
 use crate::queue::{Entry, Queue, Runner};
 use crate::sync::Arc;
-use crate::timings::{JobTiming, Timings, is_still_quick};
+use crate::timings::{JobTiming, Timings};
 
 /// The calling thread and the helpers that an [`Executor`] lends it.
 ///
@@ -94,7 +94,7 @@ impl Crew {
         let mut now = start;
         let is_alone = self.workers == 1 || items.size_hint().1 == Some(1);
         while let Some((index, item)) = items.next_if(|(done, _)| {
-            is_alone || was_quick && is_still_quick(now.saturating_sub(start), *done)
+            is_alone || was_quick && timings.is_still_quick(now.saturating_sub(start), *done)
         }) {
             let job = Job { index, worker: Worker::CALLER, start: now, turns: &InOrder };
             timings.jobs.push(runner.run(item, job));

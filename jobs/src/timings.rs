@@ -28,6 +28,7 @@ impl JobTiming {
 pub struct Timings {
     pub(crate) jobs: Vec<JobTiming>,
     pub(crate) elapsed: Duration,
+    reluctance: Duration,
 }
 
 impl Timings {
@@ -46,9 +47,26 @@ impl Timings {
         self.jobs.iter().map(|job| job.duration).sum()
     }
 
+    /// Has later runs count as quick with this much more work. Waking threads that have slept for
+    /// long costs far more than handing a batch to those that linger after another.
+    pub fn set_reluctance(&mut self, extra: Duration) {
+        self.reluctance = extra;
+    }
+
     /// Zero work means that nothing was measured.
     pub(crate) fn was_quick(&self) -> bool {
-        (Duration::from_nanos(1)..cost_of_sharing(self.jobs.len())).contains(&self.work())
+        (Duration::from_nanos(1)..self.cost_of_sharing(self.jobs.len())).contains(&self.work())
+    }
+
+    /// Whether a batch that was quick last time, and has done `jobs` so far, should go on alone.
+    pub(crate) fn is_still_quick(&self, elapsed: Duration, jobs: usize) -> bool {
+        elapsed / 3 < self.cost_of_sharing(jobs)
+    }
+
+    /// Roughly the work below which `jobs` are done sooner alone: sharing wakes a thread, and moves
+    /// a few cache lines between cores for each job.
+    fn cost_of_sharing(&self, jobs: usize) -> Duration {
+        Duration::from_nanos(10_000 + 500 * jobs as u64).saturating_add(self.reluctance)
     }
 
     pub(crate) fn record(&mut self, index: usize, timing: JobTiming) {
@@ -57,15 +75,4 @@ impl Timings {
         }
         self.jobs[index] = timing;
     }
-}
-
-/// Roughly the work below which `jobs` are done sooner alone: sharing wakes a thread, and moves a
-/// few cache lines between cores for each job.
-fn cost_of_sharing(jobs: usize) -> Duration {
-    Duration::from_nanos(10_000 + 500 * jobs as u64)
-}
-
-/// Whether a batch that was quick last time, and has done `jobs` so far, should go on alone.
-pub fn is_still_quick(elapsed: Duration, jobs: usize) -> bool {
-    elapsed < 3 * cost_of_sharing(jobs)
 }

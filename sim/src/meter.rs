@@ -25,6 +25,11 @@ pub enum BatchKind {
 
 const KINDS: usize = BatchKind::Log as usize + 1;
 
+/// After a gap this long between ticks, the helpers are asleep and their caches are cold.
+const NAP: Duration = Duration::from_millis(1);
+/// A tick with less work than this costs less than waking them.
+const COST_OF_WAKING: Duration = Duration::from_micros(200);
+
 pub struct Meter {
     pub crew: Crew,
     pub homes: Homes,
@@ -34,18 +39,25 @@ pub struct Meter {
     order: Vec<(usize, usize)>,
     phases: [Duration; Phase::ALL.len()],
     lap_start: Duration,
+    /// How much more work than usual a batch of this tick needs to be shared.
+    reluctance: Duration,
 }
 
 impl Meter {
     pub fn new(crew: Crew) -> Self {
-        let (homes, timings, runs, order, phases, lap_start) = Default::default();
-        Self { crew, homes, timings, runs, order, phases, lap_start }
+        let (homes, timings, runs, order, phases, lap_start, reluctance) = Default::default();
+        Self { crew, homes, timings, runs, order, phases, lap_start, reluctance }
     }
 
     pub fn start_tick(&mut self) {
+        let now = self.crew.now();
+        let works = self.order.iter().map(|&(kind, number)| self.timings[kind][number].work());
+        let is_small_and_cold =
+            now.saturating_sub(self.lap_start) > NAP && works.sum::<Duration>() < COST_OF_WAKING;
+        self.reluctance = if is_small_and_cold { COST_OF_WAKING } else { Duration::ZERO };
         (self.runs, self.phases) = Default::default();
         self.order.clear();
-        self.lap_start = self.crew.now();
+        self.lap_start = now;
     }
 
     /// Counts the time since the last lap towards `phase`.
@@ -69,6 +81,7 @@ impl Meter {
         if timings.len() == number {
             timings.push(Timings::default());
         }
+        timings[number].set_reluctance(self.reluctance);
         self.runs[kind as usize] += 1;
         self.order.push((kind as usize, number));
         let home = |job: &T| match kind {

@@ -25,6 +25,7 @@ mod row_order;
 mod schedules;
 mod shared_pool;
 mod sleeping;
+mod small_worlds;
 mod splitting;
 mod stages;
 mod support;
