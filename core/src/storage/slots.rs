@@ -273,18 +273,55 @@ impl<'a> Pages<'a> {
 mod tests {
     use super::*;
     use crate::storage::free::FreeSlots;
-    use crate::storage::row::ChunkId;
+    use crate::{Snapshot, Tick, Timeline, World};
+
+    /// Goes on from `world` as if the free `slot` had had `owners` owners.
+    fn aged(mut world: World, slot: u32, owners: u32) -> World {
+        let (mut state, last) = (world.freeze(), NonZeroU32::new(owners).unwrap());
+        SlotWriter::default()
+            .pages(&mut state.slots, 1)
+            .set(Entity::new(slot, last), Place::NOWHERE);
+        state.into()
+    }
+
+    fn snapshot(world: &mut World) -> Snapshot {
+        let stamp = (Timeline(0), Tick(0));
+        Snapshot::new(stamp, world.freeze(), Default::default(), world.take_record(), ())
+    }
 
     #[test]
     fn a_slot_past_its_last_epoch_is_retired() {
-        let (mut writer, mut table) = (SlotWriter::default(), Counted::new(SlotTable::default()));
-        let last = Entity::new(0, NonZeroU32::MAX);
-        writer.pages(&mut table, 1).set(last, Place::new(ChunkId::new(0), 0));
-        assert!(table.place(last).is_some());
+        let (mut world, mut lives) = (World::new(), Vec::new());
+        for life in 0..6 {
+            let entity = world.spawn(());
+            lives.push((entity, snapshot(&mut world)));
+            assert!(world.despawn(entity));
+            // Rebuilding the world, as a restore does, must not bring the slot back either.
+            match life {
+                0 => world = aged(world, 0, u32::MAX - 2),
+                3 => world = world.freeze().into(),
+                _ => {}
+            }
+        }
+        let handles: Vec<_> = lives.iter().map(|(it, _)| (it.slot(), it.epoch())).collect();
+        assert_eq!(handles, [(0, 1), (0, u32::MAX - 1), (0, u32::MAX), (1, 1), (1, 2), (1, 3)]);
 
-        writer.pages(&mut table, 1).set(last, Place::NOWHERE);
-        assert_eq!(table.place(last), None);
-        assert_eq!(table.place(Entity::new(0, NonZeroU32::MIN)), None);
-        assert_eq!(FreeSlots::at_rank(&table, 0).take_from(&table).slot(), 1);
+        world.spawn_batch([(); 10]);
+        for &(entity, _) in &lives {
+            assert!(!world.contains(entity) && !world.despawn(entity) && !world.is_unborn(entity));
+            for (owner, snapshot) in &lives {
+                assert_eq!(snapshot.contains(entity), entity == *owner);
+            }
+        }
+    }
+
+    #[test]
+    fn despawns_in_bulk_retire_slots_too() {
+        let (mut writer, mut table) = (SlotWriter::default(), Counted::new(SlotTable::default()));
+        let count = 2 * MOST_STALE_SLOTS as u32;
+        let ends: Vec<_> =
+            (0..count).map(|slot| (Entity::new(slot, NonZeroU32::MAX), Place::NOWHERE)).collect();
+        writer.pages(&mut table, 1).set_all([ends.as_slice()].into_iter());
+        assert_eq!(FreeSlots::at_rank(&table, 0).take_from(&table).slot(), count);
     }
 }
