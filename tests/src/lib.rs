@@ -7,4 +7,6 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../docs/races.md")]
+    struct Races;
 }
