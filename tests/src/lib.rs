@@ -9,4 +9,6 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
+    #[doc = include_str!("../../docs/races.md")]
+    struct Races;
 }

@@ -24,8 +24,7 @@ fn a_loop_that_never_ends_is_stopped_under_either_policy() {
     ];
     for (action, limit) in actions {
         for policy in [OnPanic::FailTick, OnPanic::DespawnOffender] {
-            let think =
-                move |cx: &mut Think, _: &Tag| std::iter::repeat(()).for_each(|()| action(cx));
+            let think = move |cx: &mut Think, _: &Tag| (0..u64::MAX).for_each(|_| action(cx));
             let builder = limited(inline()).on_panic(policy).think(think).named("spin");
             let mut sim = builder.build().unwrap();
             sim.world_mut().spawn(Tag);
