@@ -6,8 +6,10 @@ use crate::sync::{Arc, ArcSwap};
 
 struct Channel<X> {
     latest: ArcSwap<Snapshot<X>>,
-    /// A waiter lists itself and then looks at `latest`; the publisher stores and then looks here.
-    /// So one of them sees the other.
+    /// Not a plain atomic, so that its store falls in the one order of arc-swap's operations.
+    is_closed: ArcSwap<bool>,
+    /// A waiter lists itself and then looks at the fields above; the publisher stores and then
+    /// looks here. So one of them sees the other.
     waiters: ArcSwap<Vec<Thread>>,
 }
 
@@ -17,19 +19,33 @@ pub struct Publisher<X>(Arc<Channel<X>>);
 impl<X> Publisher<X> {
     /// Starts with `first` published.
     pub fn new(first: Arc<Snapshot<X>>) -> Self {
-        let waiters = ArcSwap::new(Arc::new(Vec::new()));
-        Self(Arc::new(Channel { latest: ArcSwap::new(first), waiters }))
+        Self(Arc::new(Channel {
+            latest: ArcSwap::new(first),
+            is_closed: ArcSwap::new(Arc::new(false)),
+            waiters: ArcSwap::new(Arc::new(Vec::new())),
+        }))
     }
 
     /// Makes `snapshot` the latest, with one store, and wakes those who wait for it.
     pub fn publish(&mut self, snapshot: Arc<Snapshot<X>>) {
         self.0.latest.store(snapshot);
-        self.0.waiters.load().iter().for_each(Thread::unpark);
+        self.wake_waiters();
     }
 
     /// A reader of what this publishes.
     pub fn reader(&self) -> Reader<X> {
         Reader(self.0.clone())
+    }
+
+    fn wake_waiters(&self) {
+        self.0.waiters.load().iter().for_each(Thread::unpark);
+    }
+}
+
+impl<X> Drop for Publisher<X> {
+    fn drop(&mut self) {
+        self.0.is_closed.store(Arc::new(true));
+        self.wake_waiters();
     }
 }
 
@@ -42,7 +58,8 @@ impl<X> Reader<X> {
         self.0.latest.load_full()
     }
 
-    /// The newest snapshot, as soon as that is newer than `seen`; `None` after `timeout`.
+    /// The newest snapshot, as soon as that is newer than `seen`; `None` after `timeout`, or
+    /// once the simulation has been dropped and nothing newer can come.
     ///
     /// A slow caller skips ticks. It does not exist in a browser, where threads cannot sleep.
     #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
@@ -60,8 +77,10 @@ impl<X> Reader<X> {
         let (me, start) = (crate::sync::thread::current(), std::time::Instant::now());
         self.0.waiters.rcu(|all| all.iter().chain([&me]).cloned().collect::<Vec<_>>());
         let found = loop {
+            // Read first, or the last snapshot could slip in between the two looks.
+            let is_closed = *self.0.is_closed.load_full();
             let (found, left) = (newer(), timeout.saturating_sub(start.elapsed()));
-            if found.is_some() || left.is_zero() {
+            if found.is_some() || is_closed || left.is_zero() {
                 break found;
             }
             crate::sync::thread::park_timeout(left);

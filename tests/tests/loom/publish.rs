@@ -63,3 +63,20 @@ fn a_waiting_reader_is_woken() {
         assert_eq!(waiting.join().unwrap(), 1);
     });
 }
+
+#[test]
+fn a_waiting_reader_gets_the_last_tick_and_is_woken_by_shutdown() {
+    model(|| {
+        let empty = |tick| snapshot(tick, Default::default(), Log::default());
+        let mut publisher = Publisher::new(empty(0));
+        let reader = publisher.reader();
+        let first = reader.latest();
+        let waiting = spawn(move || {
+            let last = reader.wait_newer(&first, Duration::MAX).expect("the last tick was missed");
+            assert!(reader.wait_newer(&last, Duration::MAX).is_none());
+        });
+        publisher.publish(empty(1));
+        drop(publisher);
+        waiting.join().unwrap();
+    });
+}

@@ -76,6 +76,15 @@ fn waiting_gives_the_newest_snapshot_or_times_out() {
 }
 
 #[test]
+fn dropping_the_simulation_ends_a_wait() {
+    let sim = inline().build().unwrap();
+    let (reader, (sender, outcome)) = (sim.reader(), channel());
+    thread::spawn(move || sender.send(reader.wait_newer(&reader.latest(), Duration::MAX)));
+    drop(sim);
+    assert!(outcome.recv_timeout(PATIENCE).unwrap().is_none());
+}
+
+#[test]
 fn host_edits_reach_readers_with_the_next_tick() {
     let mut sim = inline().think(count_up).build().unwrap();
     let entity = sim.world_mut().spawn(Count(0));
