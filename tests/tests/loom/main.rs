@@ -8,8 +8,14 @@ const _: () = assert!(
 #[cfg(nextthink_loom)]
 mod crew;
 #[cfg(nextthink_loom)]
+mod graph;
+#[cfg(nextthink_loom)]
 mod publish;
 #[cfg(nextthink_loom)]
 mod shards;
 #[cfg(nextthink_loom)]
+mod spawns;
+#[cfg(nextthink_loom)]
 mod support;
+#[cfg(nextthink_loom)]
+mod ticks;

@@ -3,9 +3,24 @@
 use loom::thread::{Builder, JoinHandle};
 use nextthink_core::engine::Arc;
 use nextthink_core::{CommitRecord, Component, Log, Snapshot, Tick, Timeline, WorldState};
+use nextthink_jobs::{Executor, Helper};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Value(pub u64);
+
+/// An executor with this many workers. Nothing joins its threads, so they may outlive their crew,
+/// and loom reports any that never ends.
+pub struct ThreadPerHelper(pub usize);
+
+impl Executor for ThreadPerHelper {
+    fn workers(&self) -> usize {
+        self.0
+    }
+
+    fn spawn(&self, helper: Helper) {
+        spawn(|| helper.run());
+    }
+}
 
 /// Runs `body` in every interleaving with up to three preemptions.
 pub fn model(body: fn()) {
