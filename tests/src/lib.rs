@@ -1,5 +1,8 @@
 //! Tests across the nextthink crates.
 
+#[cfg(all(doctest, not(nextthink_loom)))]
+mod compile_fail;
+
 /// Runs the examples of the README and the manual.
 #[cfg(all(doctest, not(nextthink_loom)))]
 mod manual {
