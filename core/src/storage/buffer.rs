@@ -114,7 +114,7 @@ impl Buffer {
 
     /// The bytes of a value, if the component is plain bytes.
     pub fn bytes(&self, row: usize) -> Option<&[u8]> {
-        let size = self.descriptor.is_bytes().then(|| self.size)?;
+        let size = self.descriptor.is_bytes().then_some(self.size)?;
         // SAFETY: `value` checks the row, and all bytes of such a component are initialised.
         Some(unsafe { slice::from_raw_parts(self.value(row).as_ptr(), size) })
     }
