@@ -62,7 +62,7 @@ pub use snapshot::Snapshot;
 pub use state::WorldState;
 pub use storage::descriptor::{Descriptor, Hooks};
 pub use storage::registry::{ComponentId, NameClash, RegisterError};
-pub use tick::{Tick, Timeline};
+pub use tick::{Moment, Tick, Timeline};
 pub use world::{Gone, World};
 
 /// The traits without their derives, for crates that bring derives of their own.

@@ -34,3 +34,27 @@ impl StateHash for Tick {
 /// How many times a simulation has been restored. Readers see (timeline, tick) only rise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timeline(pub u64);
+
+/// A time between ticks: `fraction` of the way from the end of `tick` to the end of the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Moment {
+    /// The last tick that had ended.
+    pub tick: Tick,
+    /// From 0 to 1. Whatever takes a moment refuses any other value.
+    pub fraction: f32,
+}
+
+impl Tick {
+    /// The moment `fraction` of a tick after this one has ended.
+    #[inline]
+    pub fn and(self, fraction: f32) -> Moment {
+        Moment { tick: self, fraction }
+    }
+}
+
+impl From<Tick> for Moment {
+    #[inline]
+    fn from(tick: Tick) -> Self {
+        tick.and(0.0)
+    }
+}

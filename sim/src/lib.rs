@@ -32,7 +32,7 @@ pub use nextthink_core::__probe;
 pub use nextthink_core::traits::{Component, Resource, StateHash};
 pub use nextthink_core::{
     AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
-    HashError, Hooks, InterpolateError, Log, Lookup, NameClash, Query, QueryIter, ReadOnly,
+    HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,
     RegisterError, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Component, Message, Resource, StateHash};

@@ -23,6 +23,8 @@ pub struct Simulation {
     retired: Option<Arc<Snapshot>>,
     publisher: Publisher<TickState>,
     inputs: Inputs,
+    /// What turned the snapshot before `latest` into it, unless the host had a hand in that.
+    last_inputs: Option<Vec<Input>>,
     ticker: Ticker,
     on_panic: OnPanic,
     offenders: Vec<TickError>,
@@ -45,6 +47,7 @@ impl Simulation {
             retired: None,
             publisher,
             inputs,
+            last_inputs: None,
             ticker,
             on_panic,
             offenders: Vec::new(),
@@ -75,8 +78,9 @@ impl Simulation {
         let trial = Trial { ticker, world, latest, start, edits: &edits, inputs: &inputs.pending };
         match trial.run(self.on_panic) {
             Ok((next, offenders)) => {
+                let handled = std::mem::take(&mut inputs.pending);
+                self.last_inputs = (!self.is_edited).then_some(handled);
                 (self.is_edited, self.offenders) = (false, offenders);
-                inputs.pending.clear();
                 self.publish(next);
                 self.ticker.meter.lap(Phase::Publish);
                 Ok(())
@@ -158,6 +162,7 @@ impl Simulation {
         let (state, log) = (self.world.with_own_ids(snapshot), snapshot.log().clone());
         (self.world, self.is_edited) = (state.clone().into(), false);
         self.offenders.clear();
+        self.last_inputs = None;
         self.publish(Snapshot::new(
             stamp,
             state,
@@ -166,6 +171,11 @@ impl Simulation {
             snapshot.extra().clone(),
         ));
         self.ticker.forget_last_tick();
+    }
+
+    /// The inputs of the latest tick, if they and the snapshot before are all that it came from.
+    pub(crate) fn last_inputs(&self) -> Option<&[Input]> {
+        self.last_inputs.as_deref()
     }
 
     fn publish(&mut self, snapshot: Snapshot) {
