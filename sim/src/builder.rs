@@ -14,6 +14,7 @@ use crate::input::Inputs;
 use crate::limits::Limits;
 use crate::message::Message;
 use crate::recovery::OnPanic;
+use crate::rollback::Recent;
 use crate::simulation::Simulation;
 use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
@@ -53,6 +54,8 @@ pub struct Builder {
     on_panic: OnPanic,
     seed: u64,
     input_capacity: usize,
+    rollback: usize,
+    is_self_checked: bool,
 }
 
 impl Simulation {
@@ -74,6 +77,8 @@ impl Simulation {
             on_panic: OnPanic::default(),
             seed: 0,
             input_capacity: 1 << 14,
+            rollback: 0,
+            is_self_checked: false,
         }
     }
 }
@@ -162,6 +167,19 @@ impl Builder {
         self
     }
 
+    /// Keeps snapshots and inputs for going back this many ticks, up to 1,024, with
+    /// [`Simulation::rollback`]. The default is 0.
+    pub fn rollback(mut self, ticks: usize) -> Self {
+        self.check_range("the ticks kept for rollback", ticks as u64, 0, MOST_HISTORY);
+        Self { rollback: ticks, ..self }
+    }
+
+    /// Rolls every tick back and runs it again, and fails it with an error that names each think,
+    /// handler or step whose two runs differ. It hashes all that they touch, so it is for tests.
+    pub fn self_check(self) -> Self {
+        Self { is_self_checked: true, ..self }
+    }
+
     /// Seeds [`Think::random`](crate::Think::random). The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -211,9 +229,11 @@ impl Builder {
         name_functions(all.registrations, &mut all.program)?;
         let mut ticker =
             Ticker::new(all.program, all.limits, all.crew.map_or_else(default_crew, Ok)?);
+        ticker.is_audited = all.is_self_checked;
         let first =
             ticker.first_snapshot(&mut all.world, all.first_tick, Log::new(all.log), all.seed);
-        Ok(Simulation::new(all.world, first, ticker, Inputs::new(all.input_capacity), all.on_panic))
+        let (inputs, recent) = (Inputs::new(all.input_capacity), Recent::new(all.rollback));
+        Ok(Simulation::new(all.world, first, ticker, (inputs, recent), all.on_panic))
     }
 
     fn next_index(&self) -> ThinkIndex {

@@ -63,8 +63,19 @@ pub enum Culprit {
     Chunk(Entity),
 }
 
-/// User code panicked or went past a limit, so the tick did not happen: the world is as it was, and the tick's inputs
-/// wait in [`Simulation::pending_inputs`](crate::Simulation::pending_inputs).
+/// What undid a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// User code panicked, or went past a limit.
+    Panic,
+    /// Under [`Builder::self_check`](crate::Builder::self_check), two runs of the tick differed or
+    /// could not be compared.
+    SelfCheck,
+}
+
+/// The tick did not happen: the world is as it was, and the tick's inputs wait in
+/// [`Simulation::pending_inputs`](crate::Simulation::pending_inputs).
 ///
 /// If several jobs panic, this is the first in job order, whatever the number of threads.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -72,11 +83,13 @@ pub enum Culprit {
 pub struct TickError {
     /// The tick that was attempted.
     pub tick: Tick,
+    /// What went wrong.
+    pub fault: Fault,
     /// The think, handler or exclusive step. `None` for other code, such as a component's `Clone`.
     pub think: Option<String>,
     /// Whom it was running for.
     pub culprit: Option<Culprit>,
-    /// What the panic said.
+    /// What the panic said, or what the self-check found.
     pub message: String,
 }
 
@@ -92,14 +105,24 @@ impl TickError {
             let literal = panic.downcast_ref::<&str>().copied();
             let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
             let message = message.unwrap_or("(the panic has no text)").to_owned();
-            Box::new(Self { tick, think: think.map(str::to_owned), culprit, message })
+            Box::new(Self {
+                tick,
+                fault: Fault::Panic,
+                think: think.map(str::to_owned),
+                culprit,
+                message,
+            })
         })
     }
 }
 
 impl fmt::Display for TickError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "tick {} was undone by a panic", self.tick)?;
+        let cause = match self.fault {
+            Fault::Panic => "a panic",
+            Fault::SelfCheck => "the self-check",
+        };
+        write!(f, "tick {} was undone by {cause}", self.tick)?;
         if let Some(think) = &self.think {
             write!(f, " in `{think}`")?;
         }

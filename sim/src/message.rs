@@ -92,6 +92,7 @@ trait Pile: Any + Send + Sync {
     fn clear(&mut self);
     fn move_to(&mut self, letters: &mut Letters) -> LetterId;
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage>;
+    fn len(&self) -> usize;
 }
 
 impl<M: Message> Pile for PileOf<M> {
@@ -111,6 +112,10 @@ impl<M: Message> Pile for PileOf<M> {
 
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage> {
         Box::new(self.0[index].clone())
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
     }
 }
 
@@ -157,6 +162,19 @@ impl Letters {
 
     pub fn of_type<M: Message>(&self) -> &[M] {
         self.0.in_use().iter().find_map(|(_, pile)| downcast(&**pile)).unwrap_or(&[])
+    }
+
+    pub fn hash_one(&self, letter: LetterId, hasher: &mut StateHasher) {
+        let message = self.0.in_use()[letter.pile as usize].1.boxed(letter.index as usize);
+        hasher.add(&*message.name());
+        Contained::new(message).hash(hasher);
+    }
+
+    pub fn hash_all(&self, hasher: &mut StateHasher) {
+        for (pile, (_, letters)) in (0..).zip(self.0.in_use()) {
+            (0..letters.len() as u32)
+                .for_each(|index| self.hash_one(LetterId { pile, index }, hasher));
+        }
     }
 
     /// The type of each pile.

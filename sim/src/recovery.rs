@@ -46,7 +46,7 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// The next snapshot, and the offenders that were despawned to get it. After an error, the world
     /// equals `start` again.
-    pub fn run(mut self, policy: OnPanic) -> Result<(Snapshot, Vec<TickError>), TickError> {
+    pub fn run(&mut self, policy: OnPanic) -> Result<(Snapshot, Vec<TickError>), TickError> {
         let (mut banned, mut offenders, mut waves) = (Vec::new(), Vec::new(), 0);
         loop {
             let panic = match self.attempt(Attempt { banned: &banned, inquiry: None }) {
@@ -86,7 +86,7 @@ impl Trial<'_> {
         catch_unwind(AssertUnwindSafe(|| ticker.run(world, latest, start, inputs, attempt)))
     }
 
-    fn undo(&mut self) {
+    pub fn undo(&mut self) {
         *self.world = World::from(WorldState::clone(self.start));
         self.world.record_mut().clone_from(self.edits);
         self.ticker.drop_scratch();

@@ -1,13 +1,15 @@
 //! The simulation as its host sees it.
 
 use nextthink_core::engine::{Arc, Publisher};
-use nextthink_core::{Timeline, World, WorldState};
+use nextthink_core::{Tick, Timeline, World, WorldState};
 use nextthink_jobs::Crew;
 
 use crate::error::TickError;
+use crate::event::Event;
 use crate::input::{Input, InputSender, Inputs};
 use crate::message::Message;
 use crate::recovery::{OnPanic, Trial};
+use crate::rollback::{Recent, RollbackError};
 use crate::snapshot::{Reader, Snapshot, TickState};
 use crate::stats::{Phase, TickStats};
 use crate::tick::Ticker;
@@ -19,15 +21,21 @@ pub struct Simulation {
     /// Whether `world` may differ from `latest`.
     is_edited: bool,
     latest: Arc<Snapshot>,
-    /// The snapshot before `latest`, until the next tick takes it apart for reuse.
-    retired: Option<Arc<Snapshot>>,
+    origin: Origin,
+    recent: Recent,
     publisher: Publisher<TickState>,
     inputs: Inputs,
-    /// What turned the snapshot before `latest` into it, unless the host had a hand in that.
-    last_inputs: Option<Vec<Input>>,
     ticker: Ticker,
     on_panic: OnPanic,
     offenders: Vec<TickError>,
+}
+
+/// How the latest snapshot came about.
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// By a tick with no host edits.
+    is_from_inputs: bool,
+    is_resimulated: bool,
 }
 
 impl Simulation {
@@ -35,7 +43,7 @@ impl Simulation {
         world: World,
         first: Snapshot,
         ticker: Ticker,
-        inputs: Inputs,
+        (inputs, recent): (Inputs, Recent),
         on_panic: OnPanic,
     ) -> Self {
         let latest = Arc::new(first);
@@ -44,10 +52,10 @@ impl Simulation {
             world,
             is_edited: false,
             latest,
-            retired: None,
+            origin: Origin::default(),
+            recent,
             publisher,
             inputs,
-            last_inputs: None,
             ticker,
             on_panic,
             offenders: Vec::new(),
@@ -58,30 +66,36 @@ impl Simulation {
     ///
     /// # Errors
     ///
-    /// If user code panics, or the tick goes past its [`Limits`](crate::Limits). The tick has then
-    /// not happened at all, and can be tried again.
+    /// If user code panics, the tick goes past its [`Limits`](crate::Limits), or it fails the
+    /// self-check. The tick has then not happened at all, and can be tried again.
     pub fn tick(&mut self) -> Result<(), TickError> {
-        let Self { world, latest, inputs, ticker, .. } = self;
+        let Self { world, latest, recent, inputs, ticker, .. } = self;
         ticker.meter.start_tick();
-        if let Some(Ok(retired)) = self.retired.take().map(Arc::try_unwrap) {
-            world.recycle(retired.into_state());
+        if let Some(Ok(expired)) = recent.take_expired().map(Arc::try_unwrap) {
+            world.recycle(expired.into_state());
         }
         // Kept from before the seal, which drops empty chunks and so changes where later edits go.
         let edited = self.is_edited.then(|| WorldState::clone(world));
         let edits = world.record_mut().clone();
         let sealed = self.is_edited.then(|| ticker.seal(world, latest));
-        inputs.drain_channel();
+        let origin =
+            Origin { is_from_inputs: !self.is_edited, is_resimulated: recent.is_resimulating() };
+        let inputs = recent.next_inputs().unwrap_or_else(|| {
+            inputs.drain_channel();
+            &mut inputs.pending
+        });
         ticker.meter.lap(Phase::Intake);
 
         self.offenders.clear();
         let start = sealed.as_ref().unwrap_or(latest);
-        let trial = Trial { ticker, world, latest, start, edits: &edits, inputs: &inputs.pending };
-        match trial.run(self.on_panic) {
+        let mut trial = Trial { ticker, world, latest, start, edits: &edits, inputs };
+        let run = if trial.ticker.is_audited { Trial::run_twice } else { Trial::run };
+        match run(&mut trial, self.on_panic) {
             Ok((next, offenders)) => {
-                let handled = std::mem::take(&mut inputs.pending);
-                self.last_inputs = (!self.is_edited).then_some(handled);
-                (self.is_edited, self.offenders) = (false, offenders);
-                self.publish(next);
+                let handled = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
+                (self.is_edited, self.origin, self.offenders) = (false, origin, offenders);
+                let before = self.publish(next);
+                self.recent.push(before, handled);
                 self.ticker.meter.lap(Phase::Publish);
                 Ok(())
             }
@@ -128,15 +142,18 @@ impl Simulation {
     }
 
     /// The inputs that the next tick handles before any from the channel. A failed tick leaves its
-    /// inputs here, so that the one at fault can be removed.
+    /// inputs here, so that the one at fault can be removed. After a [rollback](Self::rollback),
+    /// these are the inputs that the next tick had before, to be corrected.
     pub fn pending_inputs(&mut self) -> &mut Vec<Input> {
-        &mut self.inputs.pending
+        self.recent.next_inputs().unwrap_or(&mut self.inputs.pending)
     }
 
     /// The events of type `E` that the last tick emitted, in the same order on any number of
     /// threads. The next tick replaces them.
-    pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {
-        self.ticker.events()
+    pub fn events<E: Message>(&self) -> impl Iterator<Item = Event<'_, E>> {
+        let (tick, timeline) = (self.latest.tick(), self.latest.timeline());
+        let is_resimulated = self.origin.is_resimulated;
+        self.ticker.events().map(move |message| Event { message, tick, timeline, is_resimulated })
     }
 
     /// Adds up the figures of the last tick.
@@ -151,37 +168,69 @@ impl Simulation {
         &self.ticker.meter.crew
     }
 
-    /// Goes back, or forward, to a snapshot of this simulation or of one with the same thinks,
-    /// without copying it. Ticks then repeat exactly, given the same inputs and edits.
+    /// Goes back to the end of a recent tick, without copying the world. The ticks that follow take
+    /// the inputs that they had before, and none from the channel, for as long as the simulation
+    /// [`is_resimulating`](Self::is_resimulating).
+    ///
+    /// As with [`restore`](Self::restore), readers see a new timeline, and all host edits made after
+    /// that tick are dropped.
+    ///
+    /// # Errors
+    ///
+    /// If the tick is still to come, or is further back than
+    /// [`Builder::rollback`](crate::Builder::rollback) allows. Nothing has then changed.
+    pub fn rollback(&mut self, tick: Tick) -> Result<(), RollbackError> {
+        let snapshot = self.recent.undo_after(tick, &self.latest)?;
+        self.go_to(&snapshot);
+        Ok(())
+    }
+
+    /// Whether the next tick has run before, and been rolled back.
+    pub fn is_resimulating(&self) -> bool {
+        self.recent.is_resimulating()
+    }
+
+    /// The snapshots that [`rollback`](Self::rollback) can go to, from the oldest to the latest.
+    pub fn kept_snapshots(&self) -> impl DoubleEndedIterator<Item = &Arc<Snapshot>> {
+        self.recent.snapshots().chain([&self.latest])
+    }
+
+    /// Goes back, or forward, to any snapshot of this simulation or of one with the same thinks,
+    /// without copying it. Ticks then repeat exactly, given the same inputs and edits. They count
+    /// as new ones: the snapshots and inputs kept for [`rollback`](Self::rollback) are dropped.
     ///
     /// Readers see the snapshot again on a new timeline. Host edits since the last tick are
     /// dropped, and handles of entities spawned after the snapshot are void: they may come to name
     /// others. Inputs that no tick has handled stay queued.
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        let stamp = (Timeline(self.latest.timeline().0 + 1), snapshot.tick());
-        let (state, log) = (self.world.with_own_ids(snapshot), snapshot.log().clone());
-        (self.world, self.is_edited) = (state.clone().into(), false);
+        self.recent.clear();
+        self.go_to(snapshot);
+    }
+
+    fn go_to(&mut self, snapshot: &Snapshot) {
+        self.world.rewind(WorldState::clone(snapshot));
+        (self.is_edited, self.origin) = (false, Origin::default());
         self.offenders.clear();
-        self.last_inputs = None;
         self.publish(Snapshot::new(
-            stamp,
-            state,
-            log,
+            (Timeline(self.latest.timeline().0 + 1), snapshot.tick()),
+            self.world.clone(),
+            snapshot.log().clone(),
             snapshot.commit_record().clone(),
             snapshot.extra().clone(),
         ));
-        self.ticker.forget_last_tick();
+        self.ticker.rewind();
     }
 
     /// The inputs of the latest tick, if they and the snapshot before are all that it came from.
     pub(crate) fn last_inputs(&self) -> Option<&[Input]> {
-        self.last_inputs.as_deref()
+        self.recent.last_inputs().filter(|_| self.origin.is_from_inputs)
     }
 
-    fn publish(&mut self, snapshot: Snapshot) {
+    /// Returns the snapshot that was the latest.
+    fn publish(&mut self, snapshot: Snapshot) -> Arc<Snapshot> {
         let before = std::mem::replace(&mut self.latest, Arc::new(snapshot));
         self.publisher.publish(self.latest.clone());
-        self.retired = Some(before);
+        before
     }
 }
 

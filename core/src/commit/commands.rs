@@ -5,6 +5,7 @@ use std::any::TypeId;
 use crate::bundle::{Bundle, Sink};
 use crate::component::Component;
 use crate::entity::Entity;
+use crate::hash::StateHasher;
 use crate::shelf::{Shelf, clear_for_reuse};
 use crate::state::WorldState;
 use crate::storage::buffer::Buffer;
@@ -12,6 +13,7 @@ use crate::storage::descriptor::Descriptor;
 use crate::storage::recycle::Recycle;
 use crate::storage::row::{ChunkId, Row, RowSet};
 use crate::storage::workshop::ChunkMut;
+use crate::type_map::type_bits;
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
@@ -170,6 +172,29 @@ impl Commands {
             }
             self.actions.push((entity, action, asker));
         }
+    }
+
+    /// Adds an unfinished job's commands to `hasher`, but the handles of its spawns to `handles`.
+    /// Returns the number of spawns.
+    pub fn hash(&self, hasher: &mut StateHasher, handles: &mut StateHasher) -> usize {
+        let mut doomed = Vec::new();
+        self.doomed.list_into(&mut doomed);
+        hasher.add(&(doomed, &self.teleported));
+        for &(entity, action, _) in &self.actions {
+            hasher.add(&match action {
+                Action::Despawn => (entity, 0, 0),
+                Action::Insert { buffer, .. } => (entity, 1, buffer.into()),
+                Action::Remove(type_id) => (entity, 2, type_bits(type_id())),
+            });
+        }
+        let spawns = || self.spawns.in_use().iter().map(|(_, columns)| columns);
+        let values = self.values.in_use().iter().map(|(_, values)| values);
+        for column in values.chain(spawns().flat_map(|columns| &columns[1..])) {
+            hasher.add(column.descriptor().name());
+            column.hash_values(hasher);
+        }
+        spawns().for_each(|columns| columns[0].hash_values(handles));
+        spawns().map(|columns| columns[0].len()).sum()
     }
 
     /// Says that an entity has jumped.

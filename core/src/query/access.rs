@@ -5,6 +5,9 @@ use std::marker::PhantomData;
 
 use super::terms::{BorrowVisitor, Query};
 use crate::component::Component;
+use crate::hash::{StateHash, StateHasher};
+use crate::storage::chunk::Chunk;
+use crate::storage::row::Rows;
 
 /// A query borrows a component mutably and also borrows it again.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +33,37 @@ impl<Q: Query> Access<Q> {
         let mut writes = CheckWrites::<Q>(None, PhantomData);
         Q::borrows(&mut writes);
         writes.0.map_or(Ok(Self(PhantomData)), Err)
+    }
+
+    /// Hashes the handles of `rows`, and the components that `Q` borrows of them.
+    pub fn hash_columns(chunk: &Chunk, rows: Rows<'_>, hasher: &mut StateHasher) {
+        let mut columns = HashColumns { chunk, rows, hasher };
+        columns.add(chunk.entities(), StateHash::hash_state);
+        Q::borrows(&mut columns);
+    }
+}
+
+struct HashColumns<'a> {
+    chunk: &'a Chunk,
+    rows: Rows<'a>,
+    hasher: &'a mut StateHasher,
+}
+
+impl HashColumns<'_> {
+    fn add<T>(&mut self, column: &[T], hash: fn(&T, &mut StateHasher)) {
+        let add = |value| hash(value, self.hasher);
+        match self.rows {
+            Rows::All => column.iter().for_each(add),
+            Rows::Only(rows) => rows.iter().map(|&row| &column[usize::from(row)]).for_each(add),
+        }
+    }
+}
+
+impl BorrowVisitor for HashColumns<'_> {
+    fn visit<T: Component>(&mut self, _: bool) {
+        if let Some(column) = self.chunk.column() {
+            self.add(column, T::hash_state);
+        }
     }
 }
 

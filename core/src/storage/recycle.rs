@@ -98,6 +98,21 @@ impl<T: Recycle> Recycler<T> {
         self.was_used = true;
     }
 
+    /// Carries on after the value has been replaced, `from` by `to`, without a write.
+    pub fn switch(&mut self, from: &Counted<T>, to: &Counted<T>) {
+        if Counted::ptr_eq(from, to) {
+            return;
+        }
+        self.spares.retire(from.clone(), self.journal.now());
+        self.journal.note(Rows::All);
+        // The versions after `to` are the first to lose their readers.
+        let spares = &mut self.spares.0;
+        if let Some(position) = spares.iter().rposition(|(it, _)| Counted::ptr_eq(it, to)) {
+            spares.remove(position);
+            spares.rotate_left(position);
+        }
+    }
+
     #[inline]
     pub fn journal(&self) -> &Journal {
         &self.journal

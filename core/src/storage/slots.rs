@@ -179,6 +179,16 @@ impl SlotWriter {
         self.recyclers.resize_with(page_count, Recycler::default);
     }
 
+    /// Carries on after the table has been replaced by another version.
+    pub fn switch(&mut self, from: &SlotTable, to: &SlotTable) {
+        self.recyclers.truncate(to.pages.len());
+        for (recycler, (from, to)) in
+            self.recyclers.iter_mut().zip(from.pages.iter().zip(&to.pages))
+        {
+            recycler.switch(from, to);
+        }
+    }
+
     pub fn recyclers(&mut self) -> &mut [Recycler<Page>] {
         &mut self.recyclers
     }

@@ -10,7 +10,7 @@ use super::recycle::Recycler;
 use super::row::{ChunkId, RowSet, Rows};
 use crate::sync::{Counted, is_shared, is_unique};
 
-/// What a world keeps beside each chunk. None of it is state: it is empty after a restore.
+/// What a world keeps beside each chunk. None of it is state.
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Workshop {
@@ -24,6 +24,16 @@ pub struct Workshop {
 impl Workshop {
     pub fn new(columns: usize) -> Self {
         Self { columns: (0..columns).map(|_| Recycler::default()).collect(), ..Self::default() }
+    }
+
+    /// Carries on after the chunk has been replaced by another version, of the same archetype.
+    pub fn switch(&mut self, from: &Counted<Chunk>, to: &Counted<Chunk>) {
+        self.header.switch(from, to);
+        for (recycler, (from, to)) in
+            self.columns.iter_mut().zip(from.columns.iter().zip(&to.columns))
+        {
+            recycler.switch(from, to);
+        }
     }
 
     pub fn release_if_idle(&mut self) {
@@ -100,7 +110,7 @@ impl<'a> ChunkMut<'a> {
     }
 
     /// Lends `visit` a value that stays with the chunk. It must be derivable from the chunk, since
-    /// it is made afresh after a restore, and if `visit` panics.
+    /// it can be made afresh at any time.
     #[inline]
     pub fn with_cache<C: Any + Send + Sync, R>(
         &mut self,

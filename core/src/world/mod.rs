@@ -3,6 +3,7 @@
 mod compact;
 mod dynamic;
 mod edit;
+mod rewind;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -116,15 +117,6 @@ impl World {
     pub fn take_record(&mut self) -> CommitRecord {
         let next = self.store.record.successor();
         std::mem::replace(&mut self.store.record, next)
-    }
-
-    /// A clone of `state` that also knows the components added here since, so that ids stay valid.
-    pub fn with_own_ids(&self, state: &WorldState) -> WorldState {
-        let mut state = state.clone();
-        if self.registry.extends(&state.registry) {
-            state.registry = self.registry.clone();
-        }
-        state
     }
 
     /// Lets the next `freeze` reuse an old version, and so touch only the chunks that changed.

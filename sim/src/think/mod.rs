@@ -10,6 +10,7 @@ pub mod pass;
 mod random;
 pub mod runner;
 mod step;
+pub mod trace;
 
 pub use batch::Batch;
 pub use context::Think;

@@ -7,6 +7,7 @@ use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
 use super::name::{ThinkId, ThinkIndex};
+use super::trace::Trace;
 use crate::error::{Culprit, TickError};
 use crate::forecast::Allowance;
 use crate::limits::Tab;
@@ -52,6 +53,8 @@ pub struct Outbox {
     pub(crate) culprit: Option<Culprit>,
     /// The panics that an inquiry has gone past.
     pub(crate) offenders: Vec<TickError>,
+    /// For the self-check.
+    pub(crate) traces: Vec<Trace>,
 }
 
 impl Outbox {
@@ -64,6 +67,7 @@ impl Outbox {
         self.events.clear();
         (self.work, self.has_post) = (Duration::ZERO, false);
         self.split_batches.clear();
+        self.traces.clear();
         clear_for_reuse(&mut self.samples);
     }
 

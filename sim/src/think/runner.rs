@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use nextthink_core::engine::{Access, Chunk, ChunkMut, Row, Rows};
-use nextthink_core::{AliasError, Columns, Entity, Query};
+use nextthink_core::{AliasError, Columns, Entity, Query, StateHasher};
 
 use super::context::Think;
 use super::function::{Blame, HandlerFn, ThinkFn};
@@ -14,6 +14,8 @@ use crate::message::LetterId;
 pub trait ThinkRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
 
+    fn column_hash(&self) -> ColumnHash;
+
     /// Runs the think for `rows`, which ascend, of a chunk that matches.
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox);
 
@@ -23,6 +25,9 @@ pub trait ThinkRunner: Send + Sync {
     /// `run`, as a piece for the rows before each of `ends`.
     fn cut<'a>(&'a self, chunk: ChunkMut<'a>, rows: Rows<'a>, ends: &[usize]) -> Vec<Piece<'a>>;
 }
+
+/// Hashes some rows of the columns that a function borrows.
+pub type ColumnHash = fn(&Chunk, Rows<'_>, &mut StateHasher);
 
 pub type Piece<'a> = Box<dyn FnOnce(&Pass<'_>, &mut Outbox) + Send + 'a>;
 
@@ -51,6 +56,8 @@ pub struct Mail<'a> {
 pub trait HandlerRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
 
+    fn column_hash(&self) -> ColumnHash;
+
     /// Hands over each message whose target has not despawned itself, and returns their number.
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize;
 }
@@ -74,6 +81,10 @@ pub fn handler<M: 'static, F: HandlerFn<M>>(
 impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
         F::Query::matches(chunk)
+    }
+
+    fn column_hash(&self) -> ColumnHash {
+        Access::<F::Query>::hash_columns
     }
 
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
@@ -106,6 +117,10 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
         F::Query::matches(chunk)
+    }
+
+    fn column_hash(&self) -> ColumnHash {
+        Access::<F::Query>::hash_columns
     }
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {

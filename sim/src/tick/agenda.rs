@@ -7,7 +7,7 @@ use nextthink_core::Tick;
 use nextthink_core::engine::{Chunk, ChunkMut, Row, Rows};
 
 use super::deadlines::Deadlines;
-use super::job::ChunkJob;
+use super::job::{ChunkJob, Mode};
 use super::program::{Program, Timing};
 use super::split::{SLOW, Split};
 use super::stagger::list_staggered;
@@ -131,7 +131,7 @@ impl Agenda {
             }
         }
         for row in unknown {
-            if job.is_inquiry {
+            if job.mode == Mode::Inquiry {
                 job.catch_offender(|job| refuse_unknown_think(job, row));
             } else {
                 refuse_unknown_think(job, row);
@@ -200,8 +200,14 @@ impl Pace {
         job.begin(think, 0);
         let known = self.slow.iter().position(|split| split.think == think);
         let work = match known.filter(|_| self.is_heavy && calls > 1) {
-            _ if job.is_inquiry => {
+            _ if job.mode == Mode::Inquiry => {
                 job.run_past_offenders(runner, rows);
+                None
+            }
+            _ if job.mode == Mode::Audit => {
+                job.audit((rows, None), runner.column_hash(), |job| {
+                    runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
+                });
                 None
             }
             Some(split) => Some(self.slow[split].run(job, runner, rows)),

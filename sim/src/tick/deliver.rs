@@ -1,9 +1,9 @@
 //! Hands a chunk's messages to its handlers.
 
-use nextthink_core::engine::{CHUNK_ROWS, Row, clear_for_reuse};
+use nextthink_core::engine::{CHUNK_ROWS, Row, Rows, clear_for_reuse};
 use smallvec::SmallVec;
 
-use super::job::ChunkJob;
+use super::job::{ChunkJob, Mode};
 use crate::think::outbox::Outbox;
 use crate::think::runner::{Delivery, Mail};
 
@@ -37,7 +37,8 @@ impl Inbox {
             });
             let handlers = &kinds[known].1;
             // Every handler sees one message before any sees the next.
-            let step = if handlers.len() > 1 || job.is_inquiry { 1 } else { deliveries.len() };
+            let step =
+                if handlers.len() > 1 || job.mode == Mode::Inquiry { 1 } else { deliveries.len() };
             for deliveries in deliveries.chunks(step) {
                 self.rows.clear();
                 self.rows.extend(deliveries.iter().map(|delivery| delivery.row));
@@ -49,10 +50,14 @@ impl Inbox {
                     let mut run = |job: &mut ChunkJob<'_>| {
                         handled = handler.run(job.chunk.reborrow(), mail, &job.pass, job.out)
                     };
-                    if job.is_inquiry {
-                        job.catch_offender(run);
-                    } else {
-                        run(job);
+                    match job.mode {
+                        Mode::Usual => run(job),
+                        Mode::Inquiry => _ = job.catch_offender(run),
+                        Mode::Audit => job.audit(
+                            (Rows::Only(mail.rows), Some(mail)),
+                            handler.column_hash(),
+                            run,
+                        ),
                     }
                     job.end_handler(handled);
                     most_handled = most_handled.max(handled);

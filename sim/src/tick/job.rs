@@ -9,7 +9,7 @@ use nextthink_jobs::{Crew, Job};
 
 use super::program::{Program, Timing};
 use crate::error::{Culprit, TickError};
-use crate::forecast::Undealt;
+use crate::forecast::{Round, Undealt};
 use crate::limits::Budget;
 use crate::snapshot::Snapshot;
 use crate::think::NextThink;
@@ -27,8 +27,18 @@ pub struct Scene<'a> {
     pub tick: Tick,
     pub undealt: Undealt,
     pub budget: &'a Budget,
-    /// Whether the round under way goes on after an entity panics.
-    pub is_inquiry: bool,
+    pub round: Round,
+    pub mode: Mode,
+}
+
+/// How the thinks of a round are run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Usual,
+    /// Going on after an entity panics.
+    Inquiry,
+    /// Leaving traces for the self-check.
+    Audit,
 }
 
 /// One job: a chunk, and the outbox for what its entities do.
@@ -38,7 +48,8 @@ pub struct ChunkJob<'a> {
     pub chunk: ChunkMut<'a>,
     pub out: &'a mut Outbox,
     pub crew: &'a Crew,
-    pub is_inquiry: bool,
+    pub round: Round,
+    pub mode: Mode,
     lap_start: Duration,
 }
 
@@ -50,7 +61,7 @@ impl Scene<'_> {
         (job, crew): (Job<'_>, &Crew),
         work: impl FnOnce(&mut ChunkJob<'_>),
     ) {
-        let Self { program, past, tick, ref undealt, budget, is_inquiry } = *self;
+        let Self { program, past, tick, ref undealt, budget, round, mode } = *self;
         let entities = past.chunk(chunk.id()).expect("chunks last until the commit").entities();
         let has_next_think = chunk.has::<NextThink>();
         let schedulable = &program.schedulable;
@@ -75,7 +86,8 @@ impl Scene<'_> {
                 chunk: chunk.reborrow(),
                 out,
                 crew,
-                is_inquiry,
+                round,
+                mode,
                 lap_start,
             });
             out.tab.settle(budget);

@@ -1,6 +1,7 @@
 //! The tick.
 
 mod agenda;
+pub mod audit;
 mod deadlines;
 mod deliver;
 pub mod inquiry;
@@ -17,9 +18,9 @@ mod tally;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use inquiry::Attempt;
-use job::Scene;
+use job::{Mode, Scene};
 use nextthink_core::engine::{Arc, CHUNK_ROWS, ChunkId, Frozen};
-use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
+use nextthink_core::{CommitRecord, Log, StateHasher, Tick, Timeline, World, WorldState};
 use nextthink_jobs::Crew;
 use program::{Code, Program, Stage};
 use record::Recorder;
@@ -39,6 +40,7 @@ use crate::stats::{Phase, TickStats};
 use crate::think::Step;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::Sample;
+use crate::think::trace::{Hashes, Trace};
 
 const TICKS_BETWEEN_COMPACTIONS: u64 = 4;
 /// How often the buffers of rare bursts, and the spares of idle tiles, are freed.
@@ -71,12 +73,20 @@ pub struct Ticker {
     program: Program,
     limits: Limits,
     pub meter: Meter,
+    /// Whether ticks leave traces for the self-check.
+    pub is_audited: bool,
     scratch: Scratch,
 }
 
 impl Ticker {
     pub fn new(program: Program, limits: Limits, crew: Crew) -> Self {
-        Self { program, limits, meter: Meter::new(crew), scratch: Scratch::default() }
+        Self {
+            program,
+            limits,
+            meter: Meter::new(crew),
+            is_audited: false,
+            scratch: Scratch::default(),
+        }
     }
 
     /// The snapshot of the set-up.
@@ -130,7 +140,8 @@ impl Ticker {
                         tick,
                         undealt: Undealt::default(),
                         budget,
-                        is_inquiry: false,
+                        round: Round::default(),
+                        mode: if self.is_audited { Mode::Audit } else { Mode::Usual },
                     };
                     let (output, meter) = (&mut self.scratch.output, &mut self.meter);
                     let stage =
@@ -139,6 +150,9 @@ impl Ticker {
                 }
                 &Stage::Exclusive(index) => {
                     self.run_exclusive(index, world, past, tick);
+                    if self.is_audited {
+                        self.audit_exclusive(index, world, number as u32);
+                    }
                     true
                 }
             };
@@ -214,6 +228,23 @@ impl Ticker {
         self.meter.lap(Phase::Think);
     }
 
+    fn audit_exclusive(&mut self, think: ThinkIndex, world: &WorldState, stage: u32) {
+        let mut hasher = StateHasher::default();
+        hasher.add(world);
+        let hashes = hasher.finish().map(|made| Hashes { made, ..Hashes::default() });
+        let trace = Trace { round: Round { stage, number: 0 }, place: None, think, hashes };
+        self.scratch.output.add_outbox().traces.push(trace);
+    }
+
+    /// What the last tick left for the self-check.
+    pub fn traces(&self) -> Vec<Trace> {
+        self.scratch.output.outboxes().iter().flat_map(|it| &it.traces).cloned().collect()
+    }
+
+    pub fn name_of(&self, think: ThinkIndex) -> &str {
+        &self.program.function(think).name
+    }
+
     /// Frees buffers that a spike has left far too large.
     fn release_memory(&mut self, world: &mut World, tick: Tick) {
         let has_shrunk = self.scratch.most_entities > 4 * world.len() + CHUNK_ROWS;
@@ -242,6 +273,12 @@ impl Ticker {
     pub fn forget_last_tick(&mut self) {
         self.meter.start_tick();
         self.drop_scratch();
+    }
+
+    /// Like `forget_last_tick`, but keeps the buffers, so that tick must have succeeded.
+    pub fn rewind(&mut self) {
+        self.meter.start_tick();
+        self.scratch.output.forget();
     }
 
     pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {

@@ -8,7 +8,7 @@ use nextthink_jobs::{Crew, Job};
 
 use super::agenda::Agenda;
 use super::inquiry;
-use super::job::Scene;
+use super::job::{Mode, Scene};
 use super::post_office::{PostOffice, Sorting};
 use super::roster::Roster;
 use crate::forecast::{Quota, Round};
@@ -51,6 +51,13 @@ impl Output {
         self.outboxes.truncate(2 * self.used + 16);
         let idle = self.outboxes.iter_mut().take(self.used_before).skip(self.used);
         idle.for_each(|outbox| outbox.reset(ChunkId::default()));
+    }
+
+    /// Forgets the last tick, and what it said of the chunks.
+    pub fn forget(&mut self) {
+        self.outboxes[..self.used].iter_mut().for_each(|outbox| outbox.reset(ChunkId::default()));
+        self.start_tick();
+        self.roster = Roster::default();
     }
 
     pub fn outboxes(&self) -> &[Outbox] {
@@ -116,7 +123,11 @@ impl StageRun<'_> {
 
     fn begin_round(&mut self, number: u32) -> Round {
         self.output.round = Round { stage: self.number, number };
-        self.scene.is_inquiry = self.inquiry == Some(self.output.round);
+        self.scene.round = self.output.round;
+        // No round follows that of an inquiry.
+        if self.inquiry == Some(self.output.round) {
+            self.scene.mode = Mode::Inquiry;
+        }
         self.output.round
     }
 
@@ -205,7 +216,7 @@ fn end_round(
     chunks: &[ChunkId],
     outboxes: &mut [Outbox],
 ) {
-    if scene.is_inquiry {
+    if scene.mode == Mode::Inquiry {
         inquiry::conclude(outboxes, scene.budget.is_exceeded());
     }
     demand

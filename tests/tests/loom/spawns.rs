@@ -54,7 +54,7 @@ fn children(has_helper: bool) -> Vec<Entity> {
     executor.is_armed.store(has_helper, Ordering::Relaxed);
     sim.tick().unwrap();
 
-    let children: Vec<_> = sim.events().map(|born: &Born| born.0).collect();
+    let children: Vec<_> = sim.events::<Born>().map(|born| born.0).collect();
     let slots: HashSet<_> = children.iter().map(|child| child.slot()).collect();
     assert_eq!(slots.len(), 24, "a slot was given out twice");
     assert!(children.iter().all(|&child| sim.snapshot().contains(child)));

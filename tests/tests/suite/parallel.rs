@@ -113,7 +113,10 @@ fn sixty_four_jobs_kill_one_target_once() {
         assert_eq!(sim.snapshot().query::<&Link>().chunks().count(), 64);
         assert_eq!(record.despawned, [target]);
         assert!(record.inserted.iter().chain(&record.removed).all(|it| it.0 != target));
-        assert_eq!(sim.events::<Note>().collect::<Vec<_>>(), [&Note(attackers[9].to_bits())]);
+        assert_eq!(
+            sim.events::<Note>().map(|it| it.0).collect::<Vec<_>>(),
+            [attackers[9].to_bits()]
+        );
         assert_eq!((stats.messages, stats.dead_letters, stats.entities), (10, 54, 64));
         sim
     });

@@ -96,6 +96,6 @@ fn a_despawned_entity_finishes_its_thinks_and_a_newborn_waits() {
     sim.world_mut().spawn(Count(0));
     for expected in [0, 10, 20] {
         run(&mut sim, 1);
-        assert_eq!(sim.events::<Note>().collect::<Vec<_>>(), [&Note(expected)]);
+        assert_eq!(sim.events::<Note>().map(|it| it.0).collect::<Vec<_>>(), [expected]);
     }
 }

@@ -38,7 +38,7 @@ fn fight(soldiers: u32, level: &TileGrid, ticks: u32) {
                 None => deaths += is_late,
             }
         }
-        for &Hit { shooter, victim } in sim.events() {
+        for &Hit { shooter, victim } in sim.events().map(|event| event.message) {
             let [from, to] = [shooter, victim].map(|it| before.get::<Position>(it).unwrap().0);
             assert!(level.line_of_sight(from, to), "tick {tick}: a shot from {from} to {to}");
             assert_ne!(before.get::<Layer>(shooter), before.get::<Layer>(victim));
