@@ -16,6 +16,7 @@ use crate::message::Message;
 use crate::recovery::OnPanic;
 use crate::rollback::Recent;
 use crate::simulation::Simulation;
+use crate::space::{Layer, Position, Shape};
 use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
 use crate::tick::Ticker;
@@ -158,6 +159,12 @@ impl Builder {
     pub fn log<T: Component>(mut self) -> Self {
         self.log.add::<T>();
         self
+    }
+
+    /// Logs what searches and traces need, and keeps the spatial index of each tick in the log, so
+    /// that snapshots can be [rewound](crate::space::Space::rewind).
+    pub fn lag_compensation(self) -> Self {
+        self.log::<Position>().log::<Layer>().log::<Shape>()
     }
 
     /// Sets how many ticks the log keeps, up to 1,024. The default is 16.

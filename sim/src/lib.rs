@@ -54,7 +54,7 @@ pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, Think
 pub mod prelude {
     pub use glam::Vec3;
 
-    pub use crate::space::{Layer, Position, Space};
+    pub use crate::space::{Layer, Position, Shape, Space};
     pub use crate::{
         Batch, Blend, Component, Entity, Message, NextThink, ParallelQuery, Resource, Simulation,
         Snapshot, StateHash, Step, Think, Tick, With, Without, World,

@@ -30,12 +30,20 @@ struct Frame {
     inputs: Vec<Input>,
 }
 
+/// A tick that has been rolled back.
+struct Undone {
+    inputs: Vec<Input>,
+    /// What it led to. Dropping these one a tick keeps a rollback quick, and frees buffers as they
+    /// are needed.
+    result: Option<Arc<Snapshot>>,
+}
+
 pub struct Recent {
     depth: usize,
     /// Consecutive, up to the latest tick. The last is there for its inputs even at depth 0.
     past: VecDeque<Frame>,
-    /// The inputs of the ticks that have been rolled back, the next first.
-    undone: VecDeque<Vec<Input>>,
+    /// The next first.
+    undone: VecDeque<Undone>,
 }
 
 impl Recent {
@@ -49,10 +57,14 @@ impl Recent {
         self.past.push_back(Frame { before, inputs });
     }
 
-    /// Takes out the snapshot that has become too old, if any has.
+    /// Takes out a snapshot that is no longer needed, if there is one.
     pub fn take_expired(&mut self) -> Option<Arc<Snapshot>> {
-        let expired = (self.past.len() > self.depth).then(|| self.past.pop_front())??;
-        Some(expired.before)
+        self.take_oldest().or_else(|| self.undone.front_mut()?.result.take())
+    }
+
+    fn take_oldest(&mut self) -> Option<Arc<Snapshot>> {
+        let oldest = (self.past.len() > self.depth).then(|| self.past.pop_front())??;
+        Some(oldest.before)
     }
 
     pub fn last_inputs(&self) -> Option<&[Input]> {
@@ -65,7 +77,7 @@ impl Recent {
 
     /// The inputs of the next tick, if that has been simulated before.
     pub fn next_inputs(&mut self) -> Option<&mut Vec<Input>> {
-        self.undone.front_mut()
+        Some(&mut self.undone.front_mut()?.inputs)
     }
 
     /// The snapshots before the latest, oldest first.
@@ -84,11 +96,11 @@ impl Recent {
         if !(oldest..=newest).contains(&tick) {
             return Err(RollbackError { wanted: tick, oldest, newest });
         }
-        self.take_expired();
+        self.take_oldest();
         let mut snapshot = latest.clone();
         while let Some(frame) = self.past.pop_back_if(|frame| frame.before.tick() >= tick) {
-            self.undone.push_front(frame.inputs);
-            snapshot = frame.before;
+            let result = Some(std::mem::replace(&mut snapshot, frame.before));
+            self.undone.push_front(Undone { inputs: frame.inputs, result });
         }
         Ok(snapshot)
     }

@@ -3,6 +3,7 @@
 use clap::{Args, Parser, Subcommand, value_parser};
 use nextthink::jobs::Pool;
 
+use crate::history::HistoryArgs;
 use crate::run::{Length, Workers};
 use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
@@ -31,6 +32,9 @@ pub enum Command {
     /// Times awkward worlds beside their natural baselines, to find cliffs
     #[command(allow_negative_numbers = true)]
     Shapes(ShapesArgs),
+    /// Times rollback and lag compensation on one workload
+    #[command(allow_negative_numbers = true)]
+    History(HistoryArgs),
     /// Checks the engine's promises under random churn, panics, restores, readers and jitter
     #[command(allow_negative_numbers = true)]
     Soak(SoakArgs),

@@ -23,6 +23,8 @@ pub enum Error {
     Hash(#[from] HashError),
     #[error("the run on {0} threads ended in a different state from the run on one")]
     Diverged(usize),
+    #[error("the run that was rolled back ended in a different state from the one that was not")]
+    ResimulationDiverged,
     #[error("a tick of this shape should make {expected:?} thinks and messages, not {found:?}")]
     WrongWork { expected: (u64, u64), found: (u64, u64) },
     #[error("this system has no clock for the CPU time of a process")]

@@ -2,6 +2,7 @@
 
 mod cli;
 mod error;
+mod history;
 mod measure;
 mod median;
 mod moving_ai;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         Command::Run(args) => run_and_report(&args),
         Command::Scale(args) => scale::measure_and_report(&args),
         Command::Shapes(args) => shapes::measure_and_report(&args),
+        Command::History(args) => history::measure_and_report(&args),
         Command::Soak(args) => soak::soak_and_report(args),
     };
     match result {

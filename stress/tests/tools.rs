@@ -30,3 +30,12 @@ fn a_name_picks_one_shape() {
     assert!(report.contains("\nreader ") && report.matches(" against ").count() == 1, "{report}");
     assert_eq!(stress("shapes writer").output().unwrap().status.code(), Some(2));
 }
+
+/// It fails if the run that it rolls back ends in another state than one that it does not.
+#[test]
+fn history_rolls_back_and_rewinds_every_workload() {
+    for workload in ["swarm", "sleepers", "churn", "battle", "skirmish"] {
+        let report = stdout(&mut stress(&format!("history {workload} --entities 5000 --runs 2")));
+        assert!(report.contains("\nrollback ") && report.contains("\nrewind "), "{report}");
+    }
+}

@@ -120,3 +120,25 @@ impl Log {
         }
     }
 }
+
+//SHIM
+#[doc(hidden)]
+impl Log {
+    pub fn is_logged<T: Component>(&self) -> bool {
+        self.layout.track(TypeId::of::<T>()).is_some()
+    }
+    pub fn series(&self) -> &Self {
+        self
+    }
+    pub fn sample<T: Component + super::Blend>(
+        &self,
+        e: Entity,
+        m: crate::Moment,
+    ) -> Result<T, super::InterpolateError> {
+        let m = if m.fraction == 1.0 { (m.tick + 1).into() } else { m };
+        self.interpolate(e, m.tick, m.tick + u64::from(m.fraction > 0.0), m.fraction)
+    }
+    pub fn every<T: Component>(&self, _: Tick) -> Vec<(Entity, T)> {
+        Vec::new()
+    }
+}

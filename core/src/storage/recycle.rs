@@ -44,6 +44,12 @@ impl<T, N> Spares<T, N> {
         self.0.pop_front()
     }
 
+    /// Lets go of the versions that others hold. One of those that became current again would be
+    /// retired a second time, and then never be free.
+    pub fn keep_only_free(&mut self) {
+        self.0.retain_mut(|(version, _)| is_unique(version));
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
         self.0.iter().map(|(version, _)| &**version)
     }

@@ -7,7 +7,7 @@ use nextthink_core::engine::Counted;
 use super::bounds::Bounds;
 use super::points::Point;
 use super::tile::Tile;
-use super::tree::{Fork, Leaf, Link, Node, Tree};
+use super::tree::{Fork, Group, Leaf, Link, Node, Tree};
 
 const SPLIT_ABOVE: usize = 3072;
 const BUILD_UP_TO: usize = SPLIT_ABOVE * 3 / 4;
@@ -37,7 +37,15 @@ pub fn rebalanced(tree: &Tree) -> Option<Tree> {
     } else {
         builder.copy(tree.root, Bounds::EVERYWHERE)
     };
-    Some(Tree::new(tree.layer, root, builder.forks, builder.leaves))
+    Some(Tree::new((tree.group, tree.reach), root, builder.forks, builder.leaves))
+}
+
+/// A tree of `points`, whose shapes have at most this reach.
+pub fn built(group: Group, reach: f64, points: &mut [Point]) -> Tree {
+    let old = &Tree::empty(group);
+    let mut builder = Builder { old, sizes: Vec::new(), forks: Vec::new(), leaves: Vec::new() };
+    let root = builder.build(points, Bounds::EVERYWHERE);
+    Tree::new((group, reach), root, builder.forks, builder.leaves)
 }
 
 /// Points that all lie in one spot cannot be split.

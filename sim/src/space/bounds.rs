@@ -8,6 +8,23 @@ pub struct Bounds {
     pub max: Vec3,
 }
 
+/// Where a search looks, apart from its radius.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pub center: Vec3,
+    /// Points at a lower squared distance need not be visited.
+    pub floor: f32,
+    /// Nor need those outside this.
+    pub within: Bounds,
+}
+
+impl Area {
+    #[inline]
+    pub fn around(center: Vec3) -> Self {
+        Self { center, floor: 0.0, within: Bounds::EVERYWHERE }
+    }
+}
+
 /// How far along an axis a point can be whose computed squared distance is at most `limit`. The
 /// margins cover rounding and underflow in that computation, and in adding to the result.
 #[inline(always)]
@@ -21,6 +38,19 @@ impl Bounds {
 
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Larger by at least `margin` on every side.
+    pub fn grown(self, margin: f32) -> Self {
+        Self {
+            min: (self.min - margin).map(f32::next_down),
+            max: (self.max + margin).map(f32::next_up),
+        }
+    }
+
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 
     /// The parts below `below` and from `above` on, along an axis.

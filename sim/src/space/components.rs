@@ -31,6 +31,14 @@ impl Blend for Position {
 #[repr(transparent)]
 pub struct Layer(pub u8);
 
+/// An entity stays on its layer until the next tick.
+impl Blend for Layer {
+    #[inline]
+    fn blend(&self, other: &Self, t: f32) -> Self {
+        if t < 1.0 { *self } else { *other }
+    }
+}
+
 /// A set of layers, such as `Layer(0) | Layer(3)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Layers([u64; 4]);

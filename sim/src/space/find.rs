@@ -5,32 +5,13 @@ use std::cmp::Ordering;
 use glam::Vec3;
 use nextthink_core::Entity;
 
+use super::bounds::Area;
 use super::components::{LayerSet, Layers};
+use super::filter::{Anything, Filter, TieBreak};
 use super::glance::Glance;
-use super::index::Index;
-use super::points::Point;
+use super::points::{Point, is_sound};
 use super::tree::{TOGETHER, Tree, glance_at_each};
-use crate::snapshot::Snapshot;
-
-/// Searches a snapshot, from a think (`cx.world().find(..)`) or from any other thread.
-pub trait Space {
-    /// Starts a search for entities at most `radius` from `center`, on any layer.
-    ///
-    /// The radius may be infinite, which reaches 9e18. Nothing is found if it is negative or NaN, or if `center` is not
-    /// finite. A think's own entity is found like any other, where it was when the tick began.
-    fn find(&self, center: Vec3, radius: f32) -> Find<'_>;
-}
-
-impl Space for Snapshot {
-    #[inline]
-    fn find(&self, center: Vec3, radius: f32) -> Find<'_> {
-        // The index files coordinates that are not finite at the largest finite values.
-        let is_sound = radius >= 0.0 && center.abs().cmplt(Vec3::MAX).all();
-        let limit = if is_sound { (radius * radius).min(f32::MAX / 4.0) } else { -1.0 };
-        let area = Area { index: &self.extra().index, center, limit, layers: Layers::ALL };
-        Find { area, filter: Anything, key: Anything }
-    }
-}
+use super::view::View;
 
 /// An entity that a search found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,27 +26,25 @@ pub struct Found {
 }
 
 #[derive(Clone, Copy)]
-struct Area<'a, L> {
-    index: &'a Index,
+struct Ball<'a, L> {
+    view: View<'a>,
     center: Vec3,
     /// The squared radius, or negative to find nothing.
     limit: f32,
     layers: L,
 }
 
-impl<'a, L: LayerSet> Area<'a, L> {
-    #[inline]
+impl<'a, L: LayerSet> Ball<'a, L> {
+    /// Those that can be glanced at: none, in a view between two ticks.
+    #[inline(always)]
     fn trees(&self) -> impl Iterator<Item = &'a Tree> {
-        let trees = self.index.trees.iter();
-        trees.filter(|tree| self.layers.has(tree.layer) && self.limit >= 0.0)
+        let index = self.view.exact_index().filter(|_| self.limit >= 0.0);
+        index.into_iter().flat_map(|index| index.trees_on(self.layers))
     }
 
     #[inline(always)]
     fn first_tree(&self) -> Option<&'a Tree> {
-        match self.layers.only() {
-            Some(layer) => self.index.tree(layer).filter(|_| self.limit >= 0.0),
-            None => self.trees().next(),
-        }
+        self.view.exact_index()?.trees_on(self.layers).next().filter(|_| self.limit >= 0.0)
     }
 }
 
@@ -73,59 +52,33 @@ impl<'a, L: LayerSet> Area<'a, L> {
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Find<'a, L = Layers, F = Anything, K = Anything> {
-    area: Area<'a, L>,
+    area: Ball<'a, L>,
     filter: F,
     key: K,
 }
 
-/// No filter, or no key.
-#[derive(Clone, Copy, Debug)]
-pub struct Anything;
-
-/// What [`Find::filter`] adds to a search.
-pub trait Filter {
-    #[doc(hidden)]
-    fn accepts(&self, found: &Found) -> bool;
-}
-
-impl Filter for Anything {
+impl<'a> Find<'a> {
     #[inline]
-    fn accepts(&self, _: &Found) -> bool {
-        true
+    pub(super) fn new(view: View<'a>, center: Vec3, radius: f32) -> Self {
+        let limit = if radius >= 0.0 && is_sound(center) {
+            (radius * radius).min(f32::MAX / 4.0)
+        } else {
+            -1.0
+        };
+        Self {
+            area: Ball { view, center, limit, layers: Layers::ALL },
+            filter: Anything,
+            key: Anything,
+        }
     }
 }
 
-impl<F: Filter, G: Fn(&Found) -> bool> Filter for (F, G) {
-    #[inline]
-    fn accepts(&self, found: &Found) -> bool {
-        self.0.accepts(found) && self.1(found)
-    }
-}
-
-/// What [`Find::ties_by`] adds to a search.
-pub trait TieBreak {
-    #[doc(hidden)]
-    fn compare(&self, a: Entity, b: Entity) -> Ordering;
-}
-
-impl TieBreak for Anything {
-    fn compare(&self, _: Entity, _: Entity) -> Ordering {
-        Ordering::Equal
-    }
-}
-
-impl<T: Ord, K: Fn(Entity) -> T> TieBreak for K {
-    fn compare(&self, a: Entity, b: Entity) -> Ordering {
-        self(a).cmp(&self(b))
-    }
-}
-
-impl<'a, L: LayerSet, F: Filter, K: TieBreak> Find<'a, L, F, K> {
+impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
     /// Looks only on a [`Layer`](super::Layer), or on a set of them.
     #[inline]
     pub fn on<On: LayerSet>(self, layers: On) -> Find<'a, On, F, K> {
-        let Area { index, center, limit, .. } = self.area;
-        Find { area: Area { index, center, limit, layers }, filter: self.filter, key: self.key }
+        let Ball { view, center, limit, .. } = self.area;
+        Find { area: Ball { view, center, limit, layers }, filter: self.filter, key: self.key }
     }
 
     /// Leaves out what `accepts` refuses. Which candidates it is shown, and when, is not fixed.
@@ -144,13 +97,30 @@ impl<'a, L: LayerSet, F: Filter, K: TieBreak> Find<'a, L, F, K> {
     /// The closest entity.
     #[inline(always)]
     pub fn nearest(&self) -> Option<Found> {
-        self.nearest_given(self.area.first_tree()?.glance(self.area.center, self.area.limit))
+        let Some(tree) = self.area.first_tree() else { return self.nearest_by_search() };
+        self.nearest_given(tree, tree.glance(self.area.center, self.area.limit))
+    }
+
+    #[inline(never)]
+    fn nearest_by_search(&self) -> Option<Found> {
+        let (Ball { view, center, mut limit, layers }, mut best) = (self.area, None);
+        view.search(
+            layers,
+            &Area::around(center),
+            &mut limit,
+            &mut |Point { entity, position, .. }, distance_squared, limit| {
+                if self.consider(Found { entity, position, distance_squared }, &mut best) {
+                    *limit = distance_squared;
+                }
+            },
+        );
+        best
     }
 
     /// The closest entity, given a glance at the first tree.
     #[inline(always)]
-    fn nearest_given(&self, glance: Glance<'_>) -> Option<Found> {
-        if glance.is_sure && self.area.layers.only().is_some() {
+    fn nearest_given(&self, tree: &Tree, glance: Glance<'_>) -> Option<Found> {
+        if glance.is_sure & tree.is_alone && self.area.layers.only().is_some() {
             let found = glanced(&glance, self.area.limit)?;
             if self.filter.accepts(&found) {
                 return Some(found);
@@ -183,7 +153,7 @@ impl<'a, L: LayerSet, F: Filter, K: TieBreak> Find<'a, L, F, K> {
     #[inline(never)]
     fn search(&self, tree: &Tree, searched: f32, mut limit: f32, best: &mut Option<Found>) {
         tree.search(
-            self.area.center,
+            &Area::around(self.area.center),
             &mut limit,
             &mut |Point { entity, position, .. }, distance_squared, limit| {
                 if distance_squared > searched
@@ -222,19 +192,18 @@ impl<'a, L: LayerSet, F: Filter, K: TieBreak> Find<'a, L, F, K> {
     }
 
     fn visit(&self, mut visit: impl FnMut(Found)) {
-        let Area { center, mut limit, .. } = self.area;
-        for tree in self.area.trees() {
-            tree.search(
-                center,
-                &mut limit,
-                &mut |Point { entity, position, .. }, distance_squared, _| {
-                    let found = Found { entity, position, distance_squared };
-                    if self.filter.accepts(&found) {
-                        visit(found);
-                    }
-                },
-            );
-        }
+        let Ball { view, center, mut limit, layers } = self.area;
+        view.search(
+            layers,
+            &Area::around(center),
+            &mut limit,
+            &mut |Point { entity, position, .. }, distance_squared, _| {
+                let found = Found { entity, position, distance_squared };
+                if self.filter.accepts(&found) {
+                    visit(found);
+                }
+            },
+        );
     }
 
     #[inline]
@@ -253,7 +222,7 @@ fn glanced(glance: &Glance<'_>, limit: f32) -> Option<Found> {
 /// Runs [`nearest`](Find::nearest) for many searches, each with a tag such as its index, and passes
 /// each tag and result to `take`, in order. Their cache misses overlap, so this is faster.
 #[inline(always)]
-pub fn nearest_of_each<'a, T: Copy, L: LayerSet, F: Filter + Copy, K: TieBreak + Copy>(
+pub fn nearest_of_each<'a, T: Copy, L: LayerSet, F: Filter<Found> + Copy, K: TieBreak + Copy>(
     searches: impl IntoIterator<Item = (T, Find<'a, L, F, K>)>,
     mut take: impl FnMut(T, Option<Found>),
 ) {
@@ -272,10 +241,12 @@ pub fn nearest_of_each<'a, T: Copy, L: LayerSet, F: Filter + Copy, K: TieBreak +
             count += 1;
         }
         glance_at_each(&spots[..count], &mut glances);
-        for (search, glance) in waiting[..count].iter().zip(&glances) {
-            match (search, glance) {
-                (Some((tag, find)), Some(glance)) => take(*tag, find.nearest_given(*glance)),
-                (Some((tag, _)), None) => take(*tag, None),
+        for ((search, spot), glance) in waiting[..count].iter().zip(&spots).zip(&glances) {
+            match (search, spot.zip(*glance)) {
+                (Some((tag, find)), Some(((tree, ..), glance))) => {
+                    take(*tag, find.nearest_given(tree, glance))
+                }
+                (Some((tag, find)), None) => take(*tag, find.nearest_by_search()),
                 (None, _) => {}
             }
         }

@@ -1,11 +1,18 @@
 //! The spatial index of one snapshot.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::components::Layer;
-use super::tree::Tree;
+use nextthink_core::engine::Place;
+use nextthink_core::{Log, Tick};
 
-/// A tree for each layer that has entities. Unchanged tiles are shared between snapshots.
+use super::balance::built;
+use super::components::{Layer, LayerSet, Position};
+use super::points::{Point, filed};
+use super::shape::Shape;
+use super::tree::{Group, Tree};
+
+/// A tree for each group that has entities. Unchanged tiles are shared between snapshots.
 ///
 /// Its layout depends on its history, so searches give their results in an order of their own.
 #[derive(Clone)]
@@ -13,8 +20,8 @@ pub struct Index {
     pub(super) trees: Arc<[Tree]>,
     /// The number of points.
     pub(super) len: usize,
-    /// Where each layer's tree is, if it has one.
-    positions: [u8; 256],
+    /// Where each layer's first tree is, if it has one.
+    positions: [u16; 256],
 }
 
 impl Default for Index {
@@ -24,21 +31,52 @@ impl Default for Index {
 }
 
 impl Index {
-    /// `trees` ascend by layer.
-    pub(super) fn new(trees: Vec<Tree>) -> Self {
-        let mut positions = [0; _];
-        trees
-            .iter()
-            .enumerate()
-            .for_each(|(at, tree)| positions[usize::from(tree.layer.0)] = at as u8);
+    /// `trees` ascend by group.
+    pub(super) fn new(mut trees: Vec<Tree>) -> Self {
+        let (mut positions, mut position) = ([0; _], 0);
+        for layer in trees.chunk_by_mut(|a, b| a.group.layer == b.group.layer) {
+            positions[usize::from(layer[0].group.layer.0)] = position;
+            position += layer.len() as u16;
+            let is_alone = layer.len() == 1;
+            for tree in layer {
+                tree.is_alone = is_alone;
+                tree.refit();
+            }
+        }
         let len = trees.iter().flat_map(|tree| &tree.leaves).map(|leaf| leaf.len).sum();
         Self { trees: trees.into(), len, positions }
     }
 
+    /// The index of a tick in the log. Its points have no places, so it cannot be kept up.
+    pub(super) fn from_log(log: &Log, tick: Tick) -> Self {
+        let mut groups: BTreeMap<Group, (f64, Vec<Point>)> = BTreeMap::new();
+        for (entity, layer) in log.every::<Layer>(tick) {
+            let Some(Position(position)) = log.locate(tick, entity) else { continue };
+            let shape = log.locate::<Shape>(tick, entity);
+            let (reach, points) = groups.entry(Group::of(layer, shape)).or_default();
+            *reach = reach.max(shape.and_then(Shape::reach).unwrap_or(0.0));
+            points.push(Point { entity, place: Place::NOWHERE, position: position.map(filed) });
+        }
+        Self::new(
+            groups
+                .into_iter()
+                .map(|(group, (reach, mut points))| built(group, reach, &mut points))
+                .collect(),
+        )
+    }
+
+    #[inline]
+    pub(super) fn tree(&self, group: Group) -> Option<&Tree> {
+        self.trees_on(group.layer).find(|tree| tree.group == group)
+    }
+
     #[inline(always)]
-    pub(super) fn tree(&self, layer: Layer) -> Option<&Tree> {
-        self.trees
-            .get(usize::from(self.positions[usize::from(layer.0)]))
-            .filter(|tree| tree.layer == layer)
+    pub(super) fn trees_on(&self, layers: impl LayerSet) -> impl Iterator<Item = &Tree> {
+        let only = layers.only();
+        let first = only.map_or(0, |layer| self.positions[usize::from(layer.0)]);
+        let trees = self.trees[first.into()..].iter();
+        let trees =
+            trees.take_while(move |tree| only.is_none_or(|layer| tree.group.layer == layer));
+        trees.filter(move |tree| layers.has(tree.group.layer))
     }
 }

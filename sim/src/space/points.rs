@@ -17,6 +17,19 @@ pub fn filed(coordinate: f32) -> f32 {
     if below > f32::MIN { below } else { f32::MIN }
 }
 
+/// Whether a position, filed or not, can be found.
+#[inline(always)]
+pub fn is_sound(position: Vec3) -> bool {
+    position.abs().cmplt(Vec3::MAX).all()
+}
+
+/// With the same bits as a tile's search gives.
+#[inline]
+pub fn distance_squared(position: Vec3, center: Vec3) -> f32 {
+    let Vec3 { x, y, z } = position - center;
+    (x * x + y * y) + z * z
+}
+
 #[derive(Clone, Copy)]
 pub struct Point {
     pub entity: Entity,

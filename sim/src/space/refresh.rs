@@ -6,9 +6,10 @@ use nextthink_core::{Entity, Lookup};
 
 use super::components::{Layer, Position};
 use super::points::{Point, Points, filed};
+use super::shape::Shape;
 use super::survey::MOST_VACATED;
 use super::tile::{Splice, Tile};
-use super::tree::Leaf;
+use super::tree::{Group, Leaf};
 
 /// Aligned so that the jobs of neighbouring tiles never write to one cache line.
 #[derive(Default)]
@@ -17,11 +18,13 @@ pub struct TileWork {
     pub is_stale: bool,
     /// Whether any of its entities may have changed place or left.
     pub is_shuffled: bool,
-    /// Places where that may have happened, or where an entity may have changed its layer.
+    /// Places where that may have happened, or where an entity may have changed its group.
     pub vacated: Vec<Place>,
     pub arrivals: Vec<Point>,
     /// Points that have left the tile's region, for another tile to take in.
     pub emigrants: Vec<Point>,
+    /// Whether the tile may be one of its own spares.
+    pub is_rewound: bool,
     spares: Spares<Tile>,
     was_refreshed: bool,
 }
@@ -51,7 +54,7 @@ pub struct Bench {
 }
 
 pub struct TileJob<'a> {
-    pub layer: Layer,
+    pub group: Group,
     pub level: Level,
     pub leaf: &'a mut Leaf,
     pub work: &'a mut TileWork,
@@ -59,10 +62,13 @@ pub struct TileJob<'a> {
 
 impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
-        let Self { layer, level, leaf, work } = self;
-        dispatch!(level, _ => bench.find_places(&leaf.tile, world, layer, work));
+        let Self { group, level, leaf, work } = self;
+        dispatch!(level, _ => bench.find_places(&leaf.tile, world, group, work));
         (work.is_stale, work.is_shuffled, work.was_refreshed) = (false, false, true);
         clear_for_reuse(&mut work.vacated);
+        if std::mem::take(&mut work.is_rewound) {
+            work.spares.keep_only_free();
+        }
 
         let (Bench { places, splices, points, cells, old, .. }, positions) =
             (bench, world.lookup::<Position>());
@@ -116,10 +122,10 @@ fn read(entity: Entity, place: Place, positions: Lookup<'_, Position>) -> Option
 }
 
 impl Bench {
-    /// Lists where each of the tile's entities is now, and a removal for each that is no longer on
-    /// `layer`. Only those that `work` casts doubt on are looked up.
+    /// Lists where each of the tile's entities is now, and a removal for each that is no longer in
+    /// `group`. Only those that `work` casts doubt on are looked up.
     #[inline(always)]
-    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Layer, work: &TileWork) {
+    fn find_places(&mut self, tile: &Tile, world: &Frozen, group: Group, work: &TileWork) {
         let Points { entities: members, places, .. } = tile.points();
         self.doubts.clear();
         if work.vacated.len() > MOST_VACATED {
@@ -142,8 +148,11 @@ impl Bench {
         self.places.clone_from(places);
         self.splices.clear();
         let (layers, positions) = (world.lookup::<Layer>(), world.lookup::<Position>());
-        let is_member =
-            |&place: &Place| layers.at(place) == Some(&layer) && positions.at(place).is_some();
+        let shapes = world.lookup::<Shape>();
+        let is_member = |&place: &Place| {
+            layers.at(place).is_some_and(|&layer| Group::of(layer, shapes.at(place)) == group)
+                && positions.at(place).is_some()
+        };
         for &index in &self.doubts {
             let place = world.place(members[index]).filter(is_member);
             self.places[index] = place.unwrap_or(Place::NOWHERE);

@@ -6,6 +6,8 @@ use nextthink_core::{Entity, World, WorldState};
 use super::components::{Layer, Layers, Position};
 use super::index::Index;
 use super::points::{Point, filed};
+use super::shape::Shape;
+use super::tree::Group;
 use crate::simd::vectorised;
 use crate::snapshot::Snapshot;
 
@@ -16,13 +18,15 @@ pub const MOST_VACATED: usize = 48;
 #[repr(align(128))]
 pub struct Survey {
     /// Leaves in which something has moved or, given a place, where that may have lost its entity.
-    pub stale_tiles: Vec<(Layer, usize, Option<Place>)>,
+    pub stale_tiles: Vec<(Group, usize, Option<Place>)>,
     /// Layers with so many movers that finding their tiles would cost more than it saves.
     pub moved_layers: Layers,
     /// The same, for rows that have been replaced.
     pub shuffled_layers: Layers,
-    /// Each with its leaf, which is 0 in a layer that has no tree yet.
-    pub joined: Vec<(Layer, usize, Point)>,
+    /// Each with its leaf, which is 0 in a group that has no tree yet.
+    pub joined: Vec<(Group, usize, Point)>,
+    /// Shapes that reach further than their tree allows for.
+    pub grown: Vec<(Group, f64)>,
     rows: Vec<Row>,
 }
 
@@ -32,6 +36,8 @@ struct Indexed<'a> {
     entities: &'a [Entity],
     layers: &'a [Layer],
     positions: &'a [Position],
+    /// Empty too if the entities have none.
+    shapes: &'a [Shape],
 }
 
 impl<'a> Indexed<'a> {
@@ -41,9 +47,15 @@ impl<'a> Indexed<'a> {
                 layers: chunk.column()?,
                 positions: chunk.column()?,
                 entities: chunk.entities(),
+                shapes: chunk.column().unwrap_or_default(),
             })
         });
         columns.unwrap_or_default()
+    }
+
+    #[inline]
+    fn group(&self, row: usize) -> Group {
+        Group::of(self.layers[row], self.shapes.get(row))
     }
 }
 
@@ -51,6 +63,7 @@ impl Survey {
     pub fn is_empty(&self) -> bool {
         self.stale_tiles.is_empty()
             && self.joined.is_empty()
+            && self.grown.is_empty()
             && self.moved_layers | self.shuffled_layers == Layers::default()
     }
 
@@ -58,6 +71,7 @@ impl Survey {
     pub fn take(&mut self, before: &Snapshot, after: &World, chunk: ChunkId, most_marks: usize) {
         clear_for_reuse(&mut self.stale_tiles);
         clear_for_reuse(&mut self.joined);
+        clear_for_reuse(&mut self.grown);
         (self.moved_layers, self.shuffled_layers) = Default::default();
         let (old, new) = (Indexed::of(before, chunk), Indexed::of(after, chunk));
         let (common, index) = (old.entities.len().min(new.entities.len()), &before.extra().index);
@@ -81,7 +95,16 @@ impl Survey {
             (after.written_after(chunk, old.entities), after.written_after(chunk, old.layers));
         add_changes(&mut changed, [old.entities, new.entities], written.0, usize::MAX);
         add_changes(&mut changed, [old.layers, new.layers], written.1, usize::MAX);
-        (common..old.entities.len().max(new.entities.len())).for_each(|row| changed.insert(row));
+        let mut comparable = common;
+        match (old.shapes, new.shapes) {
+            ([], []) => {}
+            ([], _) | (_, []) => comparable = 0,
+            (a, b) => {
+                _ = add_changes(&mut changed, [a, b], after.written_after(chunk, a), usize::MAX)
+            }
+        }
+        (comparable..old.entities.len().max(new.entities.len()))
+            .for_each(|row| changed.insert(row));
         changed.drain_into(&mut rows);
         let rows_of = |of: Indexed<'_>| {
             let len = of.entities.len();
@@ -107,12 +130,20 @@ impl Survey {
         }
 
         for row in rows_of(new) {
-            let (entity, layer) = (new.entities[row], new.layers[row]);
-            if before.get(entity) != Some(&layer) || before.get::<Position>(entity).is_none() {
+            let (entity, group) = (new.entities[row], new.group(row));
+            let tree = index.tree(group);
+            let reach = new.shapes.get(row).and_then(Shape::reach);
+            let is_further = |&reach: &f64| tree.is_none_or(|tree| reach > tree.reach);
+            self.grown.extend(reach.filter(is_further).map(|reach| (group, reach)));
+            let was = before.place(entity).and_then(|place| {
+                before.lookup::<Position>().at(place)?;
+                Some(Group::of(*before.lookup().at(place)?, before.lookup().at(place)))
+            });
+            if was != Some(group) {
                 let position = new.positions[row].0.map(filed);
-                let leaf = index.tree(layer).map_or(0, |tree| tree.leaf_for(position));
+                let leaf = tree.map_or(0, |tree| tree.leaf_for(position));
                 self.joined.push((
-                    layer,
+                    group,
                     leaf,
                     Point { entity, place: Place::new(chunk, row), position },
                 ));
@@ -123,10 +154,10 @@ impl Survey {
 
     /// Marks the tiles that may have the entity that was in `row`.
     fn mark(&mut self, index: &Index, old: &Indexed<'_>, row: usize, vacated: Option<Place>) {
-        let (layer, position) = (old.layers[row], old.positions[row].0.map(filed));
-        let tree = index.tree(layer).expect("the entity was indexed");
+        let (group, position) = (old.group(row), old.positions[row].0.map(filed));
+        let tree = index.tree(group).expect("the entity was indexed");
         tree.leaves_within(position, &mut 0.0, |leaf, _| {
-            self.stale_tiles.push((layer, leaf, vacated))
+            self.stale_tiles.push((group, leaf, vacated))
         });
     }
 }

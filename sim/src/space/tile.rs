@@ -9,14 +9,14 @@ use glam::Vec3;
 use nextthink_core::Lookup;
 use nextthink_core::engine::{Place, ones, prefetch};
 
-use super::bounds::{Bounds, reach};
+use super::bounds::{Area, Bounds, reach};
 use super::cells::{Cells, padded};
 use super::components::Position;
 use super::points::{Point, Points};
 
 /// Two cells then mostly fit one load, and the four around a spot nearly always hold its nearest point.
 const POINTS_PER_CELL: usize = 6;
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 
 /// Takes a point, its squared distance, and the limit of the search, which it may lower.
 pub type Visit<'a> = &'a mut dyn FnMut(Point, f32, &mut f32);
@@ -65,6 +65,12 @@ impl Tile {
     #[inline]
     pub fn points(&self) -> &Points {
         &self.points
+    }
+
+    /// The cells, and how far outside its own a point can be.
+    #[inline(always)]
+    pub fn cells(&self) -> (&Cells, f32) {
+        (&self.cells, self.slop)
     }
 
     /// Like `clone_from`, reusing the memory.
@@ -268,18 +274,20 @@ impl Tile {
 
     /// Calls `visit` with each point within `limit`, a squared distance.
     #[inline(always)]
-    pub fn search<S: Simd>(&self, simd: S, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
-        let (center, reach) =
-            (f32x4::load_array(simd, padded(center)), (reach(*limit) + self.slop) * 1.000_001);
-        let (low, high) =
-            (self.cells.lines_of(simd, center - reach), self.cells.lines_of(simd, center + reach));
+    pub fn search<S: Simd>(&self, simd: S, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+        let load = |point: Vec3| f32x4::load_array(simd, padded(point));
+        let (center, reach) = (load(area.center), (reach(*limit) + self.slop) * 1.000_001);
+        let (least, most) = (load(area.within.min) - self.slop, load(area.within.max) + self.slop);
+        let low = self.cells.lines_of(simd, (center - reach).max(least).max(f32::MIN));
+        let high = self.cells.lines_of(simd, (center + reach).min(most).min(f32::MAX));
         for z in low[2]..high[2] + 1 {
             for y in low[1]..high[1] + 1 {
                 let (mut first, end) = self.run(low[0], high[0], y, z);
                 while first < end {
                     let distances = self.distances(simd, first, center);
                     let in_run = !(u64::MAX << (end - first).min(LANES));
-                    for lane in ones(distances.simd_le(*limit).to_bitmask() & in_run) {
+                    let is_wanted = distances.simd_le(*limit) & distances.simd_ge(area.floor);
+                    for lane in ones(is_wanted.to_bitmask() & in_run) {
                         if distances[lane] <= *limit {
                             visit(self.points.get(first + lane), distances[lane], limit);
                         }
@@ -292,7 +300,7 @@ impl Tile {
 
     /// The points of neighbouring cells along the first axis.
     #[inline(always)]
-    fn run(&self, first_x: i32, last_x: i32, y: i32, z: i32) -> (usize, usize) {
+    pub fn run(&self, first_x: i32, last_x: i32, y: i32, z: i32) -> (usize, usize) {
         let start = |x| self.starts[self.cells.cell(x, y, z)] as usize;
         (start(first_x), start(last_x + 1))
     }
@@ -300,13 +308,21 @@ impl Tile {
     /// The squared distances of the points from `first` on, summed as `(x + y) + z`.
     #[inline(always)]
     fn distances<S: Simd>(&self, simd: S, first: usize, center: f32x4<S>) -> f32x16<S> {
+        let [x, y, z] = self.offsets(simd, first, [center[0], center[1], center[2]]);
+        (x * x + y * y) + z * z
+    }
+
+    /// The coordinates of the points from `first` on, less those of `origin`.
+    #[inline(always)]
+    pub fn offsets<S: Simd>(&self, simd: S, first: usize, origin: [f32; 3]) -> [f32x16<S>; 3] {
         let [xs, ys, zs] = &self.points.axes;
-        let x = f32x16::from_slice(simd, &xs[first..first + LANES]) - center[0];
         // On flat ground, the first few heights stand for all, and stay in cache.
         let [y_first, z_first] = self.varies.map(|mask| first & mask);
-        let y = f32x16::from_slice(simd, &ys[y_first..y_first + LANES]) - center[1];
-        let z = f32x16::from_slice(simd, &zs[z_first..z_first + LANES]) - center[2];
-        (x * x + y * y) + z * z
+        [
+            f32x16::from_slice(simd, &xs[first..first + LANES]) - origin[0],
+            f32x16::from_slice(simd, &ys[y_first..y_first + LANES]) - origin[1],
+            f32x16::from_slice(simd, &zs[z_first..z_first + LANES]) - origin[2],
+        ]
     }
 
     fn note_flat_axes(&mut self, bounds: Bounds) -> Bounds {

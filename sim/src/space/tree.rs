@@ -1,4 +1,4 @@
-//! The index of one layer: a k-d tree whose leaves are tiles.
+//! The index of one group: a k-d tree whose leaves are tiles.
 //!
 //! Splits decide which tile a point joins. Points may then drift across them, so searches go by
 //! how far the points on each side really reach.
@@ -10,10 +10,11 @@ use fearless_simd::{Level, dispatch, f32x4};
 use glam::Vec3;
 use nextthink_core::engine::{ChunkId, Counted};
 
-use super::bounds::Bounds;
+use super::bounds::{Area, Bounds};
 use super::cells::{Cells, padded};
 use super::components::Layer;
 use super::glance::{Aim, Glance};
+use super::shape::{Shape, Size};
 use super::tile::{Tile, Visit};
 
 /// A fork or a leaf.
@@ -98,9 +99,29 @@ struct Shortcuts {
     leaves: Vec<u16>,
 }
 
+/// The entities that share a tree.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Group {
+    pub layer: Layer,
+    pub size: Size,
+}
+
+impl Group {
+    #[inline]
+    pub fn of(layer: Layer, shape: Option<&Shape>) -> Self {
+        Self { layer, size: Size::of(shape) }
+    }
+}
+
 #[derive(Clone)]
 pub struct Tree {
-    pub layer: Layer,
+    pub group: Group,
+    /// Whether no other tree has its layer.
+    pub is_alone: bool,
+    /// The greatest that any of its entities' shapes has had.
+    pub reach: f64,
+    /// Where the points are.
+    pub bounds: Bounds,
     pub level: Level,
     pub root: Link,
     /// Children come before their parent.
@@ -110,20 +131,25 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn empty(layer: Layer) -> Self {
+    pub fn empty(group: Group) -> Self {
         let leaf = Leaf::new(Counted::new(Tile::default()), Bounds::EMPTY, Bounds::EVERYWHERE);
-        Self::new(layer, Link::to_leaf(0), Vec::new(), vec![leaf])
+        Self::new((group, 0.0), Link::to_leaf(0), Vec::new(), vec![leaf])
     }
 
-    pub fn new(layer: Layer, root: Link, forks: Vec<Fork>, leaves: Vec<Leaf>) -> Self {
-        let level = Level::new();
+    pub fn new(
+        (group, reach): (Group, f64),
+        root: Link,
+        forks: Vec<Fork>,
+        leaves: Vec<Leaf>,
+    ) -> Self {
+        let (level, bounds) = (Level::new(), Bounds::EVERYWHERE);
         let shortcuts = dispatch!(level, simd => Shortcuts::new(simd, &leaves)).into();
-        Self { layer, level, root, forks, leaves, shortcuts }
+        Self { group, is_alone: false, reach, bounds, level, root, forks, leaves, shortcuts }
     }
 
     /// Brings the forks' edges and the leaves' clearings up to date with the leaves' bounds.
     pub fn refit(&mut self) {
-        self.fit_edges(self.root);
+        self.bounds = self.fit_edges(self.root);
         self.fit_clearings(self.root, Bounds::EVERYWHERE);
     }
 
@@ -201,10 +227,18 @@ impl Tree {
     }
 
     /// Calls `visit` with each point within `limit`.
-    pub fn search(&self, center: Vec3, limit: &mut f32, visit: Visit<'_>) {
-        dispatch!(self.level, simd => self.leaves_within(center, limit, #[inline(always)] |leaf, limit| {
-            self.leaves[leaf].tile.search(simd, center, limit, visit);
-        }));
+    pub fn search(&self, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+        self.leaves_within(area.center, limit, |leaf, limit| {
+            self.search_leaf(leaf, area, limit, visit)
+        });
+    }
+
+    #[inline]
+    pub fn search_leaf(&self, leaf: usize, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+        let Leaf { tile, bounds, .. } = &self.leaves[leaf];
+        if bounds.meets(&area.within) {
+            dispatch!(self.level, simd => tile.search(simd, area, limit, visit));
+        }
     }
 
     /// Tries to find the nearest point within `limit` without a search.

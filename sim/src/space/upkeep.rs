@@ -31,6 +31,11 @@ impl Indexer {
         self.work.iter_mut().flatten().for_each(TileWork::release_if_idle);
     }
 
+    /// Prepares to go on from any earlier index.
+    pub fn rewind(&mut self) {
+        self.work.iter_mut().flatten().for_each(|tile| tile.is_rewound = true);
+    }
+
     /// The index of `after`, which is `world` frozen, and differs from `before` in `changed`.
     pub fn update(
         &mut self,
@@ -84,19 +89,22 @@ impl Indexer {
             if let Some(better) = rebalanced(tree) {
                 *tree = better;
             }
-            tree.refit();
         }
         Index::new(trees)
     }
 }
 
-/// Tells each tile what the surveys found, adding trees for new layers.
+/// Tells each tile what the surveys found, adding trees for new groups.
 fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[Survey]) {
-    let find = |trees: &[Tree], layer| trees.binary_search_by_key(&layer, |tree| tree.layer);
-    for &(layer, ..) in surveys.iter().flat_map(|survey| &survey.joined) {
-        if let Err(at) = find(trees, layer) {
-            trees.insert(at, Tree::empty(layer));
+    let find = |trees: &[Tree], group| trees.binary_search_by_key(&group, |tree| tree.group);
+    for &(group, ..) in surveys.iter().flat_map(|survey| &survey.joined) {
+        if let Err(at) = find(trees, group) {
+            trees.insert(at, Tree::empty(group));
         }
+    }
+    for &(group, reach) in surveys.iter().flat_map(|survey| &survey.grown) {
+        let at = find(trees, group).expect("its entity has joined, now or before");
+        trees[at].reach = trees[at].reach.max(reach);
     }
     work.resize_with(trees.len(), Vec::new);
     let layers =
@@ -104,21 +112,21 @@ fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[
     let (moved, shuffled) = (layers(|it| it.moved_layers), layers(|it| it.shuffled_layers));
     for (tree, work) in trees.iter().zip(&mut *work) {
         work.resize_with(tree.leaves.len(), TileWork::default);
-        if (moved | shuffled).contains(tree.layer) {
-            let is_shuffled = shuffled.contains(tree.layer);
+        if (moved | shuffled).contains(tree.group.layer) {
+            let is_shuffled = shuffled.contains(tree.group.layer);
             work.iter_mut()
                 .for_each(|tile| (tile.is_stale, tile.is_shuffled) = (true, is_shuffled));
         }
     }
-    let tree_of = |layer| find(trees, layer).expect("every layer in use has a tree");
+    let tree_of = |group| find(trees, group).expect("every group in use has a tree");
     for survey in surveys {
-        for &(layer, leaf, vacated) in &survey.stale_tiles {
-            let tile = &mut work[tree_of(layer)][leaf];
+        for &(group, leaf, vacated) in &survey.stale_tiles {
+            let tile = &mut work[tree_of(group)][leaf];
             tile.is_stale = true;
             tile.vacated.extend(vacated);
         }
-        for &(layer, leaf, point) in &survey.joined {
-            work[tree_of(layer)][leaf].arrivals.push(point);
+        for &(group, leaf, point) in &survey.joined {
+            work[tree_of(group)][leaf].arrivals.push(point);
         }
     }
 }
@@ -130,9 +138,9 @@ fn jobs<'a>(
 ) -> impl Iterator<Item = TileJob<'a>> {
     let mut jobs = Vec::with_capacity(work.iter().map(Vec::len).sum());
     for (tree, work) in trees.iter_mut().zip(work) {
-        let (layer, level) = (tree.layer, tree.level);
+        let (group, level) = (tree.group, tree.level);
         let needed = tree.leaves.iter_mut().zip(work).filter(|(_, work)| work.is_needed());
-        jobs.extend(needed.map(|(leaf, work)| TileJob { layer, level, leaf, work }));
+        jobs.extend(needed.map(|(leaf, work)| TileJob { group, level, leaf, work }));
     }
     jobs.sort_unstable_by_key(|job| job.leaf.near);
     jobs.into_iter()

@@ -203,6 +203,7 @@ impl Ticker {
             seed: *seed,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),
+            past: latest.extra().past.after(&log, &index),
             index,
         };
         Snapshot::new((latest.timeline(), tick), state, log, record, extra)
@@ -279,6 +280,7 @@ impl Ticker {
     pub fn rewind(&mut self) {
         self.meter.start_tick();
         self.scratch.output.forget();
+        self.scratch.indexer.rewind();
     }
 
     pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {

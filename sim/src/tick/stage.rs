@@ -42,20 +42,20 @@ pub struct Output {
 
 impl Output {
     pub fn start_tick(&mut self) {
-        self.used_before = std::mem::take(&mut self.used);
+        self.used_before = self.used_before.max(std::mem::take(&mut self.used));
         (self.ignored_commands, self.post_office.dead_letters) = (0, 0);
     }
 
     /// Lets go of what is left in the outboxes that this tick did not need.
     pub fn end_tick(&mut self) {
         self.outboxes.truncate(2 * self.used + 16);
-        let idle = self.outboxes.iter_mut().take(self.used_before).skip(self.used);
+        let idle =
+            self.outboxes.iter_mut().take(std::mem::take(&mut self.used_before)).skip(self.used);
         idle.for_each(|outbox| outbox.reset(ChunkId::default()));
     }
 
     /// Forgets the last tick, and what it said of the chunks.
     pub fn forget(&mut self) {
-        self.outboxes[..self.used].iter_mut().for_each(|outbox| outbox.reset(ChunkId::default()));
         self.start_tick();
         self.roster = Roster::default();
     }

@@ -2,7 +2,7 @@
 
 use nextthink::jobs::Inline;
 use nextthink::prelude::*;
-use nextthink::{Bundle, Random};
+use nextthink::{Builder, Bundle, Random};
 
 use crate::heap::live;
 
@@ -38,6 +38,10 @@ fn greet(cx: &mut Think, greeting: &Greeting, name: &mut Name) {
 
 fn warmed_up(entities: usize) -> Simulation {
     let builder = Simulation::builder().executor(Inline).log::<Position>();
+    warmed_up_with(builder, entities)
+}
+
+fn warmed_up_with(builder: Builder, entities: usize) -> Simulation {
     let builder = builder.think(|at: &mut Position| at.0.x += 0.1).think_when_due(give_way);
     let (mut sim, mut random) = (builder.on_message(greet).build().unwrap(), Random::new(1));
     sim.world_mut().spawn_batch((0..entities).map(|_| newcomer(&mut random, Tick(0))));
@@ -80,4 +84,19 @@ fn a_stalled_reader_holds_only_its_own_snapshot() {
     println!("a snapshot is {worth} bytes; stalled, it adds {extra} and holds {held}");
     assert!(extra <= worth + worth / 20 && held <= worth);
     assert_eq!(stalled.state_hash(), hash);
+}
+
+#[test]
+fn memory_is_flat_when_every_tick_is_rolled_back() {
+    for depth in [1, 5] {
+        let builder = Simulation::builder().executor(Inline).lag_compensation().rollback(depth);
+        let mut sim = warmed_up_with(builder, 2000);
+        let mut round = |_| {
+            sim.rollback(Tick(sim.snapshot().tick().0 - depth as u64)).unwrap();
+            mean_heap(&mut sim, depth as isize + 1)
+        };
+        let [early, _, late] = [(); 3].map(|()| (0..150).map(&mut round).sum::<isize>() / 150);
+        println!("{early} bytes, and 300 rollbacks later {late}");
+        assert!(late - early < early / 20);
+    }
 }

@@ -5,7 +5,7 @@ use nextthink::space::{Found, Layers};
 
 use crate::support::*;
 
-type Shape = fn(&mut Rng) -> Vec3;
+pub type Spread = fn(&mut Rng) -> Vec3;
 
 const LAYERS: [Layer; 6] = [Layer(0), Layer(0), Layer(0), Layer(0), Layer(1), Layer(200)];
 
@@ -21,18 +21,18 @@ struct Rates {
     changed: usize,
 }
 
-fn simulation(shape: Shape, workers: usize) -> Simulation {
+fn simulation(spread: Spread, workers: usize) -> Simulation {
     let stir = move |cx: &mut Think, me: Entity, position: &mut Position| {
         let (rates, rng) = (*cx.resource::<Rates>(), &mut Rng(cx.random().bits()));
         if rng.below(1000) < rates.nudged {
-            position.0 = position.0 * 0.98 + shape(rng) * 0.02;
+            position.0 = position.0 * 0.98 + spread(rng) * 0.02;
         } else if rng.below(1000) < rates.flung {
-            position.0 = shape(rng);
+            position.0 = spread(rng);
         }
         if rng.below(1000) < rates.changed {
             match rng.below(8) {
                 0 => cx.despawn(),
-                1 | 2 => _ = cx.spawn((Position(shape(rng)), rng.pick(&LAYERS))),
+                1 | 2 => _ = cx.spawn((Position(spread(rng)), rng.pick(&LAYERS))),
                 3 => cx.insert(me, rng.pick(&LAYERS)),
                 4 => cx.remove::<Layer>(me),
                 5 => cx.remove::<Position>(me),
@@ -45,21 +45,21 @@ fn simulation(shape: Shape, workers: usize) -> Simulation {
 }
 
 /// Makes edits that split, empty and merge tiles.
-fn edit(world: &mut World, shape: Shape, rng: &mut Rng) {
+fn edit(world: &mut World, spread: Spread, rng: &mut Rng) {
     let all: Vec<Entity> = world.query::<Entity>().collect();
     match rng.below(8) {
         _ if all.len() < 500 => {
-            world.spawn_batch((0..6000).map(|_| (Position(shape(rng)), rng.pick(&LAYERS))));
+            world.spawn_batch((0..6000).map(|_| (Position(spread(rng)), rng.pick(&LAYERS))));
         }
         0 => all.into_iter().filter(|_| rng.below(8) > 0).for_each(|it| _ = world.despawn(it)),
         1 => {
-            let cut = shape(rng).x;
+            let cut = spread(rng).x;
             let doomed = world.query::<(Entity, &Position)>().filter(|it| it.1.0.x < cut);
             sorted(doomed.map(|it| it.0)).into_iter().for_each(|it| _ = world.despawn(it));
         }
         2 if all.len() < 7000 => {
-            let crowd = shape(rng);
-            world.spawn_batch((0..2500).map(|_| (Position(crowd + shape(rng) * 0.01), Layer(0))));
+            let crowd = spread(rng);
+            world.spawn_batch((0..2500).map(|_| (Position(crowd + spread(rng) * 0.01), Layer(0))));
         }
         3 => {
             let (from, to) = (rng.pick(&LAYERS), rng.pick(&LAYERS));
@@ -67,22 +67,33 @@ fn edit(world: &mut World, shape: Shape, rng: &mut Rng) {
         }
         4 | 5 => {
             for _ in 0..rng.pick(&[1, 30]) {
-                world.insert(rng.pick(&all), (Position(shape(rng)), rng.pick(&LAYERS))).unwrap();
+                world.insert(rng.pick(&all), (Position(spread(rng)), rng.pick(&LAYERS))).unwrap();
             }
         }
         _ => {}
     }
 }
 
-pub fn check(world: &Snapshot, shape: Shape, rng: &mut Rng, context: &str) {
-    let indexed = world.query::<(Entity, &Position, &Layer)>().filter(|it| it.1.0.is_finite());
-    let points: Vec<_> = indexed.map(|(entity, at, layer)| (entity, at.0, *layer)).collect();
+pub fn check(world: &Snapshot, spread: Spread, rng: &mut Rng, context: &str) {
+    let indexed = world.query::<(Entity, &Position, &Layer)>();
+    let points = indexed.map(|(entity, at, layer)| (entity, at.0, *layer)).collect();
+    check_points(world, points, spread, rng, context);
+}
+
+pub fn check_points(
+    world: &impl Space,
+    mut points: Vec<(Entity, Vec3, Layer)>,
+    spread: Spread,
+    rng: &mut Rng,
+    context: &str,
+) {
+    points.retain(|it| it.1.is_finite());
     for search in 0..12 {
         let on_a_point = !points.is_empty() && rng.below(2) == 0;
         let center =
-            if on_a_point { rng.pick(&points).1 } else { shape(rng) * rng.pick(&[1.0, 1.0, 3.0]) };
+            if on_a_point { rng.pick(&points).1 } else { spread(rng) * rng.pick(&[1.0, 1.0, 3.0]) };
         let scale =
-            Some(shape(rng).distance(shape(rng))).filter(|it| it.is_finite()).unwrap_or(1.0);
+            Some(spread(rng).distance(spread(rng))).filter(|it| it.is_finite()).unwrap_or(1.0);
         let radius = rng.pick(&[0.0, 0.01, 0.05, 0.2, 1.0]) * scale;
         let layers = rng.pick(&[
             Layers::ALL,
@@ -121,19 +132,19 @@ pub fn check(world: &Snapshot, shape: Shape, rng: &mut Rng, context: &str) {
     }
 }
 
-fn agrees_with_brute_force(shape: Shape) {
+fn agrees_with_brute_force(spread: Spread) {
     for seed in seeds(4) {
-        let (mut sim, rng) = (simulation(shape, 1 + seed as usize % 3), &mut Rng(seed));
+        let (mut sim, rng) = (simulation(spread, 1 + seed as usize % 3), &mut Rng(seed));
         let mut pinned = sim.snapshot().clone();
         for step in 0..40 {
             let [nudged, flung] = [[0, 0, 1, 30, 1000], [0, 0, 0, 1, 500]].map(|it| rng.pick(&it));
             let changed = rng.pick(&[0, 0, 2, 200]);
             sim.world_mut().insert_resource(Rates { nudged, flung, changed });
-            edit(sim.world_mut(), shape, rng);
+            edit(sim.world_mut(), spread, rng);
             run(&mut sim, 1);
-            check(sim.snapshot(), shape, rng, &format!("seed {seed}, step {step}"));
+            check(sim.snapshot(), spread, rng, &format!("seed {seed}, step {step}"));
             if step % 7 == 6 {
-                check(&pinned, shape, rng, &format!("seed {seed}, pinned until step {step}"));
+                check(&pinned, spread, rng, &format!("seed {seed}, pinned until step {step}"));
                 let old = std::mem::replace(&mut pinned, sim.snapshot().clone());
                 if rng.below(3) == 0 {
                     sim.restore(&old);
@@ -145,7 +156,7 @@ fn agrees_with_brute_force(shape: Shape) {
 
 /// Many tiles whose points creep at `speed`, so that they are followed for several ticks between
 /// sortings, with a few births and deaths to splice in.
-fn agrees_while_drifting(shape: Shape, speed: Vec3) {
+fn agrees_while_drifting(spread: Spread, speed: Vec3) {
     let drift = move |cx: &mut Think, me: Entity, position: &mut Position| {
         let (rates, rng) = (*cx.resource::<Rates>(), &mut Rng(cx.random().bits()));
         if me.slot() as usize % 1000 < rates.nudged {
@@ -154,7 +165,7 @@ fn agrees_while_drifting(shape: Shape, speed: Vec3) {
         if rng.below(4000) < rates.changed {
             match rng.below(4) {
                 0 => cx.despawn(),
-                1 => _ = cx.spawn((Position(shape(rng)), rng.pick(&LAYERS))),
+                1 => _ = cx.spawn((Position(spread(rng)), rng.pick(&LAYERS))),
                 2 => cx.insert(me, rng.pick(&LAYERS)),
                 _ => cx.insert(me, Tag),
             }
@@ -162,7 +173,7 @@ fn agrees_while_drifting(shape: Shape, speed: Vec3) {
     };
     for seed in seeds(1) {
         let (mut world, rng) = (World::new(), &mut Rng(seed));
-        world.spawn_batch((0..18_000).map(|_| (Position(shape(rng)), rng.pick(&LAYERS))));
+        world.spawn_batch((0..18_000).map(|_| (Position(spread(rng)), rng.pick(&LAYERS))));
         let builder = Simulation::builder().executor(eager_crew(1 + seed as usize % 3));
         let mut sim = builder.world(world).seed(seed).think(drift).build().unwrap();
         for step in 0..48 {
@@ -171,7 +182,7 @@ fn agrees_while_drifting(shape: Shape, speed: Vec3) {
             run(&mut sim, 1);
             let (world, context) = (sim.snapshot(), format!("seed {seed}, step {step}"));
             if step % 8 == 7 {
-                check(world, shape, rng, &context);
+                check(world, spread, rng, &context);
             }
             check_close_up(world, rng, &context);
         }

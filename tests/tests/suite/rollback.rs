@@ -1,194 +1,154 @@
-//! Restores, and ticks that a panic undoes.
-
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+//! Rolling back to a kept tick, and simulating on from there.
 
 use nextthink::prelude::*;
-use nextthink::{Builder, Culprit, Timeline};
+use nextthink::{Builder, Input, Timeline};
 
+use crate::restore::lively;
 use crate::support::*;
 
-/// Spawns, despawns, and always has mail waiting for a newborn.
-fn lively(builder: Builder) -> Builder {
-    fn renew(cx: &mut Think, count: &mut Count) {
-        count.0 += 1;
-        if cx.random().chance(0.1) {
-            let child = cx.spawn((*count, Diary::default()));
-            cx.send(child, Note(cx.tick().0));
-            cx.emit(Note(0));
-            cx.despawn();
-        }
+/// A lively world with timers and an exclusive step, and a player that echoes its inputs.
+fn game(builder: Builder) -> (Simulation, Entity) {
+    fn echo(cx: &mut Think, note: &Note, _: With<Tag>) {
+        cx.emit(Heard(note.0));
+        let draw = cx.random().bits();
+        cx.spawn((Count(draw as i64 >> 8), NextThink::at(cx.tick() + 1 + note.0 % 5, ring)));
     }
-
-    let mut world = World::new();
-    world.spawn_batch(vec![Count(0); 9000]);
-    builder.world(world).seed(3).log::<Count>().think(renew).on_message(write_down)
-}
-
-#[test]
-fn ticks_repeat_after_a_restore_here_or_elsewhere() {
-    on_every_crew(|builder| {
-        let mut sim = lively(builder).build().unwrap();
-        run(&mut sim, 3);
-        let middle = sim.snapshot().clone();
-        run(&mut sim, 3);
-        let expected = hash(&sim);
-
-        let stray = sim.world_mut().spawn(Tag);
-        sim.restore(&middle);
-        assert_eq!((sim.world().get::<Tag>(stray), sim.events::<Note>().count()), (None, 0));
-        assert_eq!((sim.snapshot().timeline(), Ok(hash(&sim))), (Timeline(1), middle.state_hash()));
-        let mut other = lively(inline()).seed(99).build().unwrap();
-        other.restore(&middle);
-        for sim in [&mut sim, &mut other] {
-            run(sim, 3);
-            assert_eq!(
-                (hash(sim), sim.snapshot().log().span()),
-                (expected, Some(Tick(0)..=Tick(6)))
-            );
-        }
-        sim
-    });
-}
-
-#[test]
-fn thinks_read_the_same_record_and_log_after_a_restore() {
-    fn recall(cx: &mut Think, me: Entity, count: &mut Count) {
-        count.0 += cx.world().commit_record().despawned.len() as i64;
-        count.0 += cx.world().log().locate::<Count>(Tick(1), me).map_or(0, |it| it.0);
+    fn ring(cx: &mut Think, count: &mut Count) {
+        count.0 /= 2;
+        cx.think_in(3, ring);
     }
-
-    let mut sim = lively(inline()).think(recall).build().unwrap();
-    run(&mut sim, 2);
-    let before = sim.snapshot().clone();
+    fn tally(world: &mut World, _: &Step) {
+        let before = world.resource::<Score>().map_or(0, |score| score.0);
+        world.insert_resource(Score(before + world.len() as i64));
+    }
+    let builder = lively(builder).on_message(echo).think_when_due(ring).exclusive(tally);
+    let mut sim = builder.rollback(6).build().unwrap();
+    let player = sim.world_mut().spawn((Tag, Diary::default()));
     run(&mut sim, 1);
-    let expected = hash(&sim);
-    sim.restore(&before);
+    (sim, player)
+}
+
+#[derive(Message, Clone)]
+struct Heard(u64);
+
+fn play(sim: &mut Simulation, player: Entity, notes: &[u64]) {
+    notes.iter().for_each(|&note| sim.input_sender().send(player, Note(note)).unwrap());
+    run(sim, 1);
+}
+
+#[test]
+fn any_run_of_rollbacks_and_corrections_ends_as_if_the_inputs_had_come_in_time() {
+    for seed in seeds(3) {
+        let rng = &mut Rng(seed);
+        let (mut sim, player) =
+            game(Simulation::builder().executor(eager_crew(1 + seed as usize % 3)));
+        // For the ticks from 2 on.
+        let mut inputs: Vec<Vec<u64>> = Vec::new();
+        for _ in 0..60 {
+            let oldest = sim.kept_snapshots().next().unwrap().tick().0.max(1);
+            let now = sim.snapshot().tick().0;
+            if rng.below(4) == 0 {
+                sim.world_mut().spawn(Count(-1));
+                sim.rollback(Tick(oldest + rng.bits() % (now - oldest + 1))).unwrap();
+            } else if sim.is_resimulating() {
+                if rng.below(2) == 0 {
+                    let late = rng.bits();
+                    inputs[now as usize - 1].push(late);
+                    sim.pending_inputs().push(Input::new(player, Note(late)));
+                }
+                run(&mut sim, 1);
+            } else {
+                inputs.push((0..rng.below(3)).map(|_| rng.bits()).collect());
+                play(&mut sim, player, inputs.last().unwrap());
+            }
+        }
+        while sim.is_resimulating() {
+            run(&mut sim, 1);
+        }
+
+        let (mut punctual, _) = game(inline());
+        inputs.iter().for_each(|notes| play(&mut punctual, player, notes));
+        assert_eq!(hash(&sim), hash(&punctual), "seed {seed}");
+        assert_eq!(diary(&sim, player), inputs.concat());
+    }
+}
+
+#[test]
+fn events_say_when_and_whether_again_and_live_inputs_wait() {
+    let (mut sim, player) = game(inline());
+    let heard = |sim: &Simulation| -> Vec<_> {
+        sim.events::<Heard>()
+            .map(|it| (it.0, it.tick.0, it.timeline.0, it.is_resimulated))
+            .collect()
+    };
+    play(&mut sim, player, &[7]);
+    assert_eq!(heard(&sim), [(7, 2, 0, false)]);
+
+    sim.input_sender().send(player, Note(8)).unwrap();
+    sim.rollback(Tick(1)).unwrap();
+    assert_eq!(heard(&sim), []);
     run(&mut sim, 1);
-    assert_eq!(hash(&sim), expected);
+    assert_eq!(heard(&sim), [(7, 2, 1, true)]);
+    run(&mut sim, 1);
+    assert_eq!(heard(&sim), [(8, 3, 1, false)]);
 }
 
 #[test]
-fn a_panic_leaves_the_world_the_edits_and_the_inputs() {
-    fn choke(note: &Note, _: With<Tag>) {
-        assert!(note.0 != 13, "unlucky");
-    }
+fn readers_see_a_new_timeline_that_shares_the_old_storage_and_lacks_later_ticks() {
+    let (mut sim, player) = game(inline());
+    run(&mut sim, 9);
+    let (reader, kept) = (sim.reader(), sim.kept_snapshots().nth(1).unwrap().clone());
+    sim.world_mut().despawn(player);
+    sim.rollback(Tick(5)).unwrap();
 
-    fn prepare(builder: Builder, notes: &[u64]) -> (Simulation, Entity) {
-        let mut sim = lively(builder).on_message(choke).build().unwrap();
-        run(&mut sim, 2);
-        let victim = sim.world_mut().spawn((Tag, Diary::default()));
-        notes.iter().for_each(|&it| sim.input_sender().send(victim, Note(it)).unwrap());
-        (sim, victim)
-    }
-
-    let (mut clean, _) = prepare(inline(), &[1, 2]);
-    run(&mut clean, 1);
-    on_every_crew(|builder| {
-        let (mut sim, victim) = prepare(builder, &[1, 13, 2]);
-        for _ in 0..2 {
-            let error = sim.tick().unwrap_err();
-            assert_eq!(error.culprit, Some(Culprit::Entity(victim)));
-            assert_mentions(error, &["tick 3", "`choke`", "unlucky"]);
-            assert_eq!(sim.reader().latest().tick(), Tick(2));
-            assert_eq!(sim.world().get(victim), Some(&Diary::default()));
-        }
-        assert_eq!(sim.pending_inputs().remove(1).message(), Some(&Note(13)));
-        run(&mut sim, 1);
-        assert_eq!(hash(&sim), hash(&clean));
-        assert_eq!(sim.snapshot().commit_record(), clean.snapshot().commit_record());
-        assert!(sim.pending_inputs().is_empty());
-        sim
-    });
+    let seen = reader.latest();
+    assert_eq!((seen.timeline(), seen.tick()), (Timeline(1), Tick(5)));
+    assert_eq!(seen.log().span(), Some(Tick(0)..=Tick(5)));
+    assert!(std::ptr::eq(sim.world().get::<Diary>(player).unwrap(), kept.get(player).unwrap()));
 }
 
 #[test]
-fn a_failed_tick_between_edits_leaves_no_trace() {
-    let hashes = [false, true].map(|fails| {
-        let mut sim = inline().on_message(|_: &Note| panic!("refused")).build().unwrap();
-        let (first, second) = (sim.world_mut().spawn(Tag), sim.world_mut().spawn(Count(0)));
-        run(&mut sim, 1);
-        // This leaves a chunk empty, which decides where the next archetype goes.
-        sim.world_mut().despawn(first);
-        if fails {
-            sim.input_sender().send(second, Note(0)).unwrap();
-            sim.tick().unwrap_err();
-            sim.pending_inputs().clear();
-        }
-        sim.world_mut().spawn(Diary::default());
-        run(&mut sim, 1);
-        hash(&sim)
-    });
-    assert_eq!(hashes[0], hashes[1]);
-}
-
-#[test]
-fn the_first_panic_in_job_order_is_reported() {
-    fn trip(cx: &mut Think, count: &mut Count) {
-        // Spawning makes later jobs wait for the ones that panic.
-        cx.spawn(Tag);
-        assert!(count.0 % 4000 != 3999);
-        count.0 = 0;
-    }
-
-    on_every_crew(|builder| {
-        let mut sim = builder.think(trip).build().unwrap();
-        let all = sim.world_mut().spawn_batch((0..16_000).map(Count));
-        assert_eq!(sim.tick().unwrap_err().culprit, Some(Culprit::Entity(all[3999])));
-        assert!(sim.world().query::<Option<&Count>>().map(|it| it.unwrap().0).eq(0..16_000));
-        sim
-    });
-}
-
-#[test]
-fn a_panic_in_a_late_stage_undoes_the_early_ones() {
-    fn slices(cx: &mut Batch, _: &[Count]) {
-        assert!(cx.tick() < Tick(2));
-    }
-
-    fn step(world: &mut World, step: &Step) {
-        world.insert_resource(Score(step.tick.0 as i64));
-        assert!(step.tick < Tick(2));
-    }
-
-    for (builder, name) in [
-        (lively(inline()).stage().think(slices), "slices"),
-        (lively(inline()).exclusive(step), "step"),
-    ] {
-        let mut sim = builder.build().unwrap();
-        run(&mut sim, 1);
-        assert_eq!(sim.tick().unwrap_err().think.as_deref(), Some(name));
-        let (world, latest) = (sim.world(), sim.snapshot());
-        assert!(world.query::<(Entity, &Count)>().eq(latest.query::<(Entity, &Count)>()));
-        assert_eq!(
-            (world.resource::<Score>(), sim.events::<Note>().count()),
-            (latest.resource(), 0)
+fn a_tick_that_is_not_kept_is_refused_and_nothing_changes() {
+    let (mut sim, _) = game(inline());
+    run(&mut sim, 9);
+    let edit = sim.world_mut().spawn(Tag);
+    for tick in [3, 11] {
+        assert_mentions(
+            sim.rollback(Tick(tick)).unwrap_err(),
+            &[&format!("tick {tick}"), "4 to 10"],
         );
     }
+    assert!(sim.world().contains(edit) && !sim.is_resimulating());
+    assert!(sim.kept_snapshots().map(|it| it.tick().0).eq(4..=10));
+
+    let mut forgetful = inline().build().unwrap();
+    run(&mut forgetful, 2);
+    assert_mentions(forgetful.rollback(Tick(1)).unwrap_err(), &["2 to 2", "Builder::rollback"]);
 }
 
 #[test]
-fn a_panicking_clone_in_the_commit_fails_the_tick_cleanly() {
-    static IS_ARMED: AtomicBool = AtomicBool::new(false);
+fn a_restore_starts_afresh() {
+    let (mut sim, player) = game(inline());
+    let start = sim.snapshot().clone();
+    play(&mut sim, player, &[1]);
+    play(&mut sim, player, &[2]);
+    sim.rollback(Tick(2)).unwrap();
+    sim.restore(&start);
+    assert_eq!((sim.is_resimulating(), sim.kept_snapshots().count()), (false, 1));
+    run(&mut sim, 2);
+    assert_eq!(diary(&sim, player), []);
+}
 
-    #[derive(Component)]
-    struct Fragile(String);
-
-    impl Clone for Fragile {
-        fn clone(&self) -> Self {
-            assert!(!IS_ARMED.load(Relaxed) || self.0 != "50", "cracked");
-            Self(self.0.clone())
-        }
-    }
-
-    let builder = Simulation::builder().executor(eager_crew(2));
-    let mut sim = builder.think(|cx: &mut Think, me: Entity| cx.insert(me, Tag)).build().unwrap();
-    sim.world_mut().spawn_batch((0..5000).map(|it| Fragile(it.to_string())));
-    IS_ARMED.store(true, Relaxed);
-    assert_mentions(sim.tick().unwrap_err(), &["cracked"]);
-    assert_eq!(sim.world().query::<(&Fragile, Without<Tag>)>().count(), 5000);
-    IS_ARMED.store(false, Relaxed);
+#[test]
+fn a_correction_that_panics_can_be_taken_back() {
+    let choke = |note: &Note, _: With<Tag>| assert!(note.0 != 13);
+    let (mut sim, player) = game(inline().on_message(choke));
+    play(&mut sim, player, &[1]);
+    let expected = hash(&sim);
+    sim.rollback(Tick(1)).unwrap();
+    sim.pending_inputs().push(Input::new(player, Note(13)));
+    sim.tick().unwrap_err();
+    sim.pending_inputs().pop();
     run(&mut sim, 1);
-    let numbers =
-        sim.snapshot().query::<(&Fragile, &Tag)>().map(|it| it.0.0.parse::<i32>().unwrap());
-    assert_eq!(sorted(numbers), sorted(0..5000));
+    assert_eq!((hash(&sim), sim.is_resimulating()), (expected, false));
 }

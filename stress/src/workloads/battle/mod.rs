@@ -4,7 +4,7 @@ mod plain;
 mod tuned;
 
 use nextthink::prelude::*;
-use nextthink::space::{Filter, Find, TieBreak};
+use nextthink::space::{Filter, Find, Found, TieBreak};
 
 use super::hashing::{Dice, Digest, sum};
 use super::{Axes, Cooldown, Form, Id, Velocity, Workload, advanced};
@@ -81,7 +81,7 @@ fn enemies<'a>(
     world: &'a Snapshot,
     team: &Layer,
     position: &Position,
-) -> Find<'a, Layer, impl Filter + Copy + use<>, impl TieBreak + Copy + use<'a>> {
+) -> Find<'a, Layer, impl Filter<Found> + Copy + use<>, impl TieBreak + Copy + use<'a>> {
     let in_sight = world.find(position.0, SIGHT).on(Layer(team.0 ^ 1));
     in_sight.ties_by(|enemy| world.get::<Id>(enemy).map(|id| id.0))
 }

@@ -1,0 +1,158 @@
+//! What a line, or a shape that moves along one, runs into.
+
+use std::cmp::Ordering;
+
+use glam::Vec3;
+use nextthink_core::Entity;
+use smallvec::SmallVec;
+
+use super::components::{LayerSet, Layers};
+use super::contact::{Contact, contact};
+use super::filter::{Anything, Filter};
+use super::ray::Ray;
+use super::shape::Shape;
+use super::sweep::Path;
+use super::view::View;
+
+/// Something that a trace ran into.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The entity, or `None` for the level.
+    pub entity: Option<Entity>,
+    /// How far along the line, from 0 to 1.
+    pub fraction: f32,
+    /// The line's point there. For a swept shape, that is where its position stops.
+    pub point: Vec3,
+    /// Of unit length, and out of the surface that was hit. Zero if the trace started in solid.
+    pub normal: Vec3,
+    /// Whether the trace began inside it. The fraction is then 0. Merely touching is not inside.
+    pub started_in_solid: bool,
+}
+
+impl Hit {
+    fn new(entity: Option<Entity>, ray: &Ray, contact: Contact) -> Self {
+        let (fraction, normal, started_in_solid) = match contact {
+            Contact::Inside => (0.0, Vec3::ZERO, true),
+            Contact::Enters(fraction, normal) => {
+                (fraction, normal.normalize_or_zero().as_vec3(), false)
+            }
+        };
+        // Adding zero turns a negative zero into a positive one.
+        let point = ray.at(fraction).as_vec3();
+        Self {
+            entity,
+            fraction: fraction as f32 + 0.0,
+            point,
+            normal: normal + 0.0,
+            started_in_solid,
+        }
+    }
+
+    fn order(&self, other: &Self) -> Ordering {
+        let key = |it: &Self| (!it.started_in_solid, it.entity.is_none(), it.entity);
+        self.fraction.total_cmp(&other.fraction).then_with(|| key(self).cmp(&key(other)))
+    }
+}
+
+/// A trace, to be narrowed and then run. It hits entities that have a [`Shape`].
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Trace<'a, F = Anything> {
+    view: View<'a>,
+    start: Vec3,
+    end: Vec3,
+    shape: Shape,
+    layers: Layers,
+    filter: F,
+}
+
+impl<'a> Trace<'a> {
+    #[inline]
+    pub(super) fn new(view: View<'a>, start: Vec3, end: Vec3) -> Self {
+        Self { view, start, end, shape: Shape::POINT, layers: Layers::ALL, filter: Anything }
+    }
+}
+
+impl<'a, F: Filter<Entity>> Trace<'a, F> {
+    /// Moves `shape` along the line, instead of a point. One that is not sound hits nothing.
+    #[inline]
+    pub fn sweep(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// Hits only the entities on a [`Layer`](super::Layer), or on a set of them.
+    #[inline]
+    pub fn on(self, layers: impl LayerSet + Into<Layers>) -> Self {
+        Self { layers: layers.into(), ..self }
+    }
+
+    /// Passes through `entity`, such as the one that shoots.
+    #[inline]
+    pub fn except(
+        self,
+        entity: Entity,
+    ) -> Trace<'a, (F, impl Fn(&Entity) -> bool + Copy + use<F>)> {
+        self.filter(move |&other| other != entity)
+    }
+
+    /// Passes through the entities that `accepts` refuses. Which it is shown, and when, is not fixed.
+    #[inline]
+    pub fn filter<G: Fn(&Entity) -> bool>(self, accepts: G) -> Trace<'a, (F, G)> {
+        let Self { view, start, end, shape, layers, filter } = self;
+        Trace { view, start, end, shape, layers, filter: (filter, accepts) }
+    }
+
+    /// The first hit. Of several at one fraction, that is one that the trace started in, and then
+    /// the lowest handle.
+    pub fn first(&self) -> Option<Hit> {
+        let mut first: Option<Hit> = None;
+        self.run(|hit, limit| {
+            if first.is_none_or(|first| hit.order(&first).is_lt()) {
+                (first, *limit) = (Some(hit), hit.fraction.next_up().into());
+            }
+        });
+        first
+    }
+
+    /// Whether there is any hit. This is quicker than finding the first.
+    pub fn any(&self) -> bool {
+        let mut any = false;
+        self.run(|_, limit| (any, *limit) = (true, -1.0));
+        any
+    }
+
+    /// Every hit, in order. A trace of no length gives all that its shape overlaps.
+    pub fn all(&self) -> impl ExactSizeIterator<Item = Hit> + use<F> {
+        let mut all: SmallVec<[Hit; 32]> = SmallVec::new();
+        self.run(|hit, _| all.push(hit));
+        all.sort_unstable_by(Hit::order);
+        all.into_iter()
+    }
+
+    /// Calls `take` with each hit up to a limit, which it may lower, and with some after that.
+    fn run(&self, mut take: impl FnMut(Hit, &mut f64)) {
+        let is_finite = self.start.is_finite() && self.end.is_finite();
+        let Some(reach) = self.shape.reach().filter(|_| is_finite) else { return };
+        let ray = Ray::between(self.start, self.end);
+        self.view.sweep(
+            self.layers,
+            (&Path::new(ray), reach),
+            &mut 1.0,
+            &mut |entity, body, limit| {
+                if *limit >= 0.0
+                    && let Some(contact) = contact(&ray, &self.shape, body)
+                    && self.filter.accepts(&entity)
+                {
+                    take(Hit::new(Some(entity), &ray, contact), limit);
+                }
+            },
+        );
+    }
+}
+
+impl<F> std::fmt::Debug for Trace<'_, F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Trace({:?} from {} to {})", self.shape, self.start, self.end)
+    }
+}
