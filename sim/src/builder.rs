@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
 use nextthink_core::engine::LogLayout;
-use nextthink_core::{AliasError, Component, Log, NameClash, Tick, World};
+use nextthink_core::{AliasError, Component, Log, NameClash, Resource, Tick, World};
 use nextthink_jobs::Crew;
 
 use crate::error::BuildError;
@@ -16,7 +16,8 @@ use crate::message::Message;
 use crate::recovery::OnPanic;
 use crate::rollback::Recent;
 use crate::simulation::Simulation;
-use crate::space::{Layer, Position, Shape};
+use crate::space::level::LevelFinder;
+use crate::space::{Layer, Level, Position, Shape};
 use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
 use crate::tick::Ticker;
@@ -165,6 +166,13 @@ impl Builder {
     /// that snapshots can be [rewound](crate::space::Space::rewind).
     pub fn lag_compensation(self) -> Self {
         self.log::<Position>().log::<Layer>().log::<Shape>()
+    }
+
+    /// Makes the resource `L` the level that searches and traces consult, whenever the world has
+    /// one. The library's own levels need no naming.
+    pub fn level<L: Level + Resource>(mut self) -> Self {
+        self.program.level = LevelFinder::of::<L>();
+        self
     }
 
     /// Sets how many ticks the log keeps, up to 1,024. The default is 16.

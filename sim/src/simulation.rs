@@ -216,7 +216,7 @@ impl Simulation {
             self.world.clone(),
             snapshot.log().clone(),
             snapshot.commit_record().clone(),
-            snapshot.extra().clone(),
+            TickState { level: self.latest.extra().level, ..snapshot.extra().clone() },
         ));
         self.ticker.rewind();
     }

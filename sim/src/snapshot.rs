@@ -7,6 +7,7 @@ use nextthink_core::{StateHash, StateHasher};
 use crate::forecast::Forecast;
 use crate::message::Parcel;
 use crate::space::index::Index;
+use crate::space::level::LevelFinder;
 use crate::space::past::Past;
 
 /// The whole simulation at the end of one tick: immutable, and readable from any thread.
@@ -28,6 +29,8 @@ pub struct TickState {
     pub(crate) index: Index,
     /// Derived from the log, likewise.
     pub(crate) past: Past,
+    /// From the builder.
+    pub(crate) level: LevelFinder,
 }
 
 impl StateHash for TickState {

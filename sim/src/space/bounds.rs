@@ -40,6 +40,25 @@ impl Bounds {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// Faces included.
+    #[inline]
+    pub fn holds(&self, point: Vec3) -> bool {
+        (point.cmpge(self.min) & point.cmple(self.max)).all()
+    }
+
+    /// No point inside has a lower or a higher computed one. Both are infinite if it is empty.
+    #[inline]
+    pub fn squared_distances_from(&self, center: Vec3) -> [f32; 2] {
+        let (below, above) = (self.min - center, center - self.max);
+        let offsets = [below.max(above).max(Vec3::ZERO), below.abs().max(above.abs())];
+        offsets.map(|Vec3 { x, y, z }| (x * x + y * y) + z * z)
+    }
+
     /// Larger by at least `margin` on every side.
     pub fn grown(self, margin: f32) -> Self {
         Self {

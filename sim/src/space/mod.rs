@@ -18,16 +18,19 @@
 //! ```
 
 mod balance;
+mod ball;
 mod bounds;
 mod cells;
 mod components;
+mod conditions;
 mod contact;
 mod filter;
 mod find;
 mod glance;
-mod grid;
 pub(crate) mod index;
+pub(crate) mod level;
 pub(crate) mod order;
+mod pairs;
 pub(crate) mod past;
 mod points;
 mod ray;
@@ -35,6 +38,7 @@ mod refresh;
 mod rewind;
 mod searchable;
 mod shape;
+mod shells;
 mod survey;
 mod sweep;
 mod tile;
@@ -43,10 +47,12 @@ mod tree;
 pub(crate) mod upkeep;
 mod view;
 
+pub use ball::Found;
 pub use components::{Layer, LayerSet, Layers, Position};
-pub use filter::{Filter, TieBreak};
-pub use find::{Find, Found, nearest_of_each};
-pub use grid::{GridError, Terrain, TileGrid};
+pub use filter::{Filter, InBox, TieBreak};
+pub use find::{Find, Results, nearest_of_each};
+pub use level::{Cluster, ClusterSet, GridError, Impact, Level, OpenSpace, Terrain, TileGrid};
+pub use pairs::Overlaps;
 pub use rewind::{RewindError, Rewound};
 pub use searchable::Space;
 pub use shape::Shape;

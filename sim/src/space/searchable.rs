@@ -4,6 +4,7 @@ use glam::Vec3;
 use nextthink_core::Moment;
 
 use super::find::Find;
+use super::level::Level;
 use super::rewind::{RewindError, Rewound};
 use super::trace::Trace;
 use super::view::View;
@@ -28,6 +29,14 @@ pub trait Space {
     #[inline]
     fn trace(&self, start: Vec3, end: Vec3) -> Trace<'_> {
         Trace::new(self.view(), start, end)
+    }
+
+    /// The level: the resource named with [`Builder::level`](crate::Builder::level), or else a
+    /// level of the library's that is a resource, or else [`OpenSpace`](super::OpenSpace). It is
+    /// not rewound.
+    #[inline]
+    fn level(&self) -> &dyn Level {
+        self.view().level()
     }
 
     /// The world as it was at a tick in the log, or between two, such as `Tick(7).and(0.25)`.

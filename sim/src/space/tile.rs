@@ -19,7 +19,15 @@ const POINTS_PER_CELL: usize = 6;
 pub const LANES: usize = 16;
 
 /// Takes a point, its squared distance, and the limit of the search, which it may lower.
-pub type Visit<'a> = &'a mut dyn FnMut(Point, f32, &mut f32);
+pub type Visit<'a> = &'a mut dyn FnMut(Point, f32, &mut f32) -> Ties;
+
+/// Whether a search still wants points with higher handles at the distance of the last. Refusing
+/// them lets it pass over a crowd in one spot.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ties {
+    Wanted,
+    Refused,
+}
 
 /// A change to the members of a tile, at an index of its points.
 #[derive(Clone, Copy)]
@@ -36,6 +44,8 @@ pub struct Tile {
     most_slop: f32,
     /// For the second and third axes: all ones, or 0 if every point has the same coordinate.
     varies: [usize; 2],
+    /// Whether all the points are in one spot, in the order of their handles.
+    is_pile: bool,
     /// How many more splices until the cells no longer fit.
     splices_left: usize,
     /// Cell `c` is `starts[c]..starts[c + 1]`.
@@ -54,6 +64,7 @@ impl Default for Tile {
             slop: 0.0,
             most_slop: 0.0,
             varies: [0; 2],
+            is_pile: false,
             splices_left: 0,
             starts: vec![0; 2],
             points,
@@ -101,7 +112,7 @@ impl Tile {
 
     /// Replaces the contents with `source`, by counting sort, and returns their box.
     #[inline(always)]
-    pub fn sort<S: Simd>(&mut self, simd: S, source: &[Point], cells: &mut Vec<u32>) -> Bounds {
+    pub fn sort<S: Simd>(&mut self, simd: S, source: &mut [Point], cells: &mut Vec<u32>) -> Bounds {
         let (count, around) =
             (source.len(), |it: &Point| Bounds { min: it.position, max: it.position });
         let bounds = source.iter().map(around).fold(Bounds::EMPTY, Bounds::union);
@@ -110,12 +121,18 @@ impl Tile {
         let share = 0.04 + 0.005 * source.first().map_or(0, |it| it.entity.slot() % 17) as f32;
         (self.slop, self.most_slop, self.splices_left) =
             (0.0, self.cells.side * share, 8 + count / 2);
+        // A pile allows no slop, so only a splice could spoil it without a new sorting.
+        self.is_pile = count > LANES && bounds.min == bounds.max;
+        if self.is_pile {
+            source.sort_unstable_by_key(|point| point.entity);
+            self.splices_left = 0;
+        }
 
         // Counts go two places up, so that placing the points leaves each start where it belongs.
         self.starts.clear();
         self.starts.resize(self.cells.count() + 2, 0);
         cells.resize(count, 0);
-        for (cell, point) in cells.iter_mut().zip(source) {
+        for (cell, point) in cells.iter_mut().zip(&*source) {
             *cell = self.cells.cell_of(simd, point.position) as u32;
             self.starts[*cell as usize + 2] += 1;
         }
@@ -129,7 +146,7 @@ impl Tile {
         let Points { axes, entities, places } = &mut self.points;
         entities.extend(source.iter().map(|point| point.entity));
         places.resize(count, Place::NOWHERE);
-        for (&cell, point) in cells.iter().zip(source) {
+        for (&cell, point) in cells.iter().zip(&*source) {
             let next = &mut self.starts[cell as usize + 1];
             let to = std::mem::replace(next, *next + 1) as usize;
             (axes[0][to], axes[1][to], axes[2][to]) = point.position.into();
@@ -183,7 +200,7 @@ impl Tile {
                 None => {}
             }
         }
-        (self.cells, self.most_slop) = (old.cells, old.most_slop);
+        (self.cells, self.most_slop, self.is_pile) = (old.cells, old.most_slop, old.is_pile);
         self.splices_left = old.splices_left - splices.len();
         self.slop = if drift > 0.0 { ((old.slop + drift) * 1.000_001).next_up() } else { old.slop };
         self.note_flat_axes(bounds)
@@ -288,9 +305,16 @@ impl Tile {
                     let in_run = !(u64::MAX << (end - first).min(LANES));
                     let is_wanted = distances.simd_le(*limit) & distances.simd_ge(area.floor);
                     for lane in ones(is_wanted.to_bitmask() & in_run) {
-                        if distances[lane] <= *limit {
-                            visit(self.points.get(first + lane), distances[lane], limit);
+                        if distances[lane] <= *limit
+                            && visit(self.points.get(first + lane), distances[lane], limit)
+                                == Ties::Refused
+                            && self.is_pile
+                        {
+                            return;
                         }
+                    }
+                    if *limit < area.floor {
+                        return;
                     }
                     first += LANES;
                 }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::components::{LayerSet, Layers};
 use super::contact::{Contact, contact};
 use super::filter::{Anything, Filter};
+use super::level::Impact;
 use super::ray::Ray;
 use super::shape::Shape;
 use super::sweep::Path;
@@ -55,7 +56,7 @@ impl Hit {
     }
 }
 
-/// A trace, to be narrowed and then run. It hits entities that have a [`Shape`].
+/// A trace, to be narrowed and then run. It hits the level, and entities that have a [`Shape`].
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Trace<'a, F = Anything> {
@@ -64,13 +65,22 @@ pub struct Trace<'a, F = Anything> {
     end: Vec3,
     shape: Shape,
     layers: Layers,
+    hits_level: bool,
     filter: F,
 }
 
 impl<'a> Trace<'a> {
     #[inline]
     pub(super) fn new(view: View<'a>, start: Vec3, end: Vec3) -> Self {
-        Self { view, start, end, shape: Shape::POINT, layers: Layers::ALL, filter: Anything }
+        Self {
+            view,
+            start,
+            end,
+            shape: Shape::POINT,
+            layers: Layers::ALL,
+            hits_level: true,
+            filter: Anything,
+        }
     }
 }
 
@@ -87,6 +97,12 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
         Self { layers: layers.into(), ..self }
     }
 
+    /// Passes through the level.
+    #[inline]
+    pub fn entities_only(self) -> Self {
+        Self { hits_level: false, ..self }
+    }
+
     /// Passes through `entity`, such as the one that shoots.
     #[inline]
     pub fn except(
@@ -99,12 +115,12 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
     /// Passes through the entities that `accepts` refuses. Which it is shown, and when, is not fixed.
     #[inline]
     pub fn filter<G: Fn(&Entity) -> bool>(self, accepts: G) -> Trace<'a, (F, G)> {
-        let Self { view, start, end, shape, layers, filter } = self;
-        Trace { view, start, end, shape, layers, filter: (filter, accepts) }
+        let Self { view, start, end, shape, layers, hits_level, filter } = self;
+        Trace { view, start, end, shape, layers, hits_level, filter: (filter, accepts) }
     }
 
-    /// The first hit. Of several at one fraction, that is one that the trace started in, and then
-    /// the lowest handle.
+    /// The first hit. Of several at one fraction, that is one that the trace started in, then the
+    /// lowest handle, and the level last.
     pub fn first(&self) -> Option<Hit> {
         let mut first: Option<Hit> = None;
         self.run(|hit, limit| {
@@ -122,11 +138,14 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
         any
     }
 
-    /// Every hit, in order. A trace of no length gives all that its shape overlaps.
+    /// Every hit in order, up to where the level stops the trace. A trace of no length gives all that its shape overlaps.
     pub fn all(&self) -> impl ExactSizeIterator<Item = Hit> + use<F> {
         let mut all: SmallVec<[Hit; 32]> = SmallVec::new();
         self.run(|hit, _| all.push(hit));
         all.sort_unstable_by(Hit::order);
+        if let Some(stop) = all.iter().find(|hit| hit.entity.is_none()).map(|hit| hit.fraction) {
+            all.retain(|hit| hit.fraction <= stop);
+        }
         all.into_iter()
     }
 
@@ -134,11 +153,24 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
     fn run(&self, mut take: impl FnMut(Hit, &mut f64)) {
         let is_finite = self.start.is_finite() && self.end.is_finite();
         let Some(reach) = self.shape.reach().filter(|_| is_finite) else { return };
-        let ray = Ray::between(self.start, self.end);
+        let (ray, mut limit) = (Ray::between(self.start, self.end), 1.0);
+        if self.hits_level
+            && let Some(impact) = self.view.level().trace(self.start, self.end, &self.shape)
+        {
+            let contact = match impact {
+                Impact::Inside => Contact::Inside,
+                Impact::Enters { fraction, normal } => {
+                    Contact::Enters(fraction.into(), normal.as_dvec3())
+                }
+            };
+            let hit = Hit::new(None, &ray, contact);
+            limit = hit.fraction.next_up().into();
+            take(hit, &mut limit);
+        }
         self.view.sweep(
             self.layers,
             (&Path::new(ray), reach),
-            &mut 1.0,
+            &mut limit,
             &mut |entity, body, limit| {
                 if *limit >= 0.0
                     && let Some(contact) = contact(&ray, &self.shape, body)

@@ -236,9 +236,15 @@ impl Tree {
     #[inline]
     pub fn search_leaf(&self, leaf: usize, area: &Area, limit: &mut f32, visit: Visit<'_>) {
         let Leaf { tile, bounds, .. } = &self.leaves[leaf];
-        if bounds.meets(&area.within) {
+        let [nearest, furthest] = bounds.squared_distances_from(area.center);
+        if nearest <= *limit && furthest >= area.floor && bounds.meets(&area.within) {
             dispatch!(self.level, simd => tile.search(simd, area, limit, visit));
         }
+    }
+
+    /// A radius that holds a few dozen points there, or 0 if there is no telling.
+    pub fn cell_side_near(&self, spot: Vec3) -> f32 {
+        self.leaves[self.leaf_for(spot)].tile.cells().0.side
     }
 
     /// Tries to find the nearest point within `limit` without a search.

@@ -6,12 +6,13 @@ use nextthink_core::{Component, Entity};
 use super::bounds::{Area, Bounds, reach};
 use super::components::{Layer, LayerSet, Position};
 use super::index::Index;
+use super::level::Level;
 use super::past::{Side, Slack};
 use super::points::{Point, distance_squared, is_sound};
 use super::rewind::Rewound;
 use super::shape::{Shape, Size};
 use super::sweep::Path;
-use super::tile::Visit;
+use super::tile::{Ties, Visit};
 use super::tree::Tree;
 use crate::snapshot::Snapshot;
 
@@ -40,6 +41,11 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn exact_index(&self) -> Option<&'a Index> {
         self.past.is_none_or(|past| past.next.is_none()).then(|| self.index())
+    }
+
+    #[inline]
+    pub fn level(&self) -> &'a dyn Level {
+        self.world.extra().level.find(self.world)
     }
 
     /// A component that is not logged cannot be rewound, and counts as it is now.
@@ -87,12 +93,15 @@ impl<'a> View<'a> {
             let Some(own) = slack.leaves[leaf] else { return };
             let wider = Area { floor: 0.0, within: area.within.grown(own), ..*area };
             tree.search_leaf(leaf, &wider, &mut widened(*limit, own), &mut |point, _, inner| {
-                let Some(position) = self.position(grove, point.entity, false) else { return };
+                let Some(position) = self.position(grove, point.entity, false) else {
+                    return Ties::Wanted;
+                };
                 let distance = distance_squared(position, area.center);
                 if distance <= *limit {
                     visit(Point { position, ..point }, distance, limit);
                     *inner = widened(*limit, own);
                 }
+                Ties::Wanted
             });
             *outer = widened(*limit, slack.most);
         });

@@ -204,6 +204,7 @@ impl Ticker {
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),
             past: latest.extra().past.after(&log, &index),
+            level: self.program.level,
             index,
         };
         Snapshot::new((latest.timeline(), tick), state, log, record, extra)

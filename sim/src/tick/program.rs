@@ -7,6 +7,7 @@ use std::sync::Arc;
 use nextthink_core::World;
 use nextthink_core::engine::TypeMap;
 
+use crate::space::level::LevelFinder;
 use crate::think::Step;
 use crate::think::name::{Schedulable, ThinkId, ThinkIndex};
 use crate::think::runner::{HandlerRunner, ThinkRunner};
@@ -46,6 +47,7 @@ pub struct Program {
     pub message_kinds: TypeMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
+    pub level: LevelFinder,
     /// Tells what was cached for this program from what was cached for another.
     pub identity: Arc<()>,
 }

@@ -64,7 +64,7 @@ fn search(snapshot: &Snapshot, random: &mut Random) -> Result<(), Violation> {
     }
     expected.sort_unstable();
     let find = snapshot.find(center, radius).on(layer);
-    let is_right = find.all().iter().map(|it| it.entity).eq(expected.iter().map(|it| it.1))
+    let is_right = find.closest_first().map(|it| it.entity).eq(expected.iter().map(|it| it.1))
         && find.nearest().map(|it| it.entity) == expected.first().map(|it| it.1);
     ensure!(is_right, "a search within {radius} of {center} differs from brute force");
     Ok(())

@@ -119,7 +119,12 @@ pub fn check_points(
         let plain = |it: Found| (it.distance_squared, it.entity, it.position);
         let find = world.find(center, radius).on(layers);
         assert_eq!(find.count(), expected.len(), "{context}");
-        assert!(find.all().into_iter().map(plain).eq(expected.iter().copied()), "{context}");
+        assert!(find.closest_first().map(plain).eq(expected.iter().copied()), "{context}");
+        assert_eq!(
+            sorted(find.unsorted().map(|it| it.entity)),
+            sorted(expected.iter().map(|it| it.1)),
+            "{context}"
+        );
         assert_eq!(find.nearest().map(plain), expected.first().copied(), "{context}");
 
         let (rarity, key) = (rng.pick(&[1, 3, 200]), |entity: Entity| entity.slot() % 5);
@@ -127,7 +132,12 @@ pub fn check_points(
         expected.retain(|it| it.1.slot() % rarity == 0);
         expected.sort_by_key(|it| (it.0.to_bits(), key(it.1)));
         assert_eq!(find.count(), expected.len(), "{context}");
-        assert!(find.all().into_iter().map(plain).eq(expected.iter().copied()), "{context}");
+        assert!(find.closest_first().map(plain).eq(expected.iter().copied()), "{context}");
+        assert_eq!(
+            sorted(find.unsorted().map(|it| it.entity)),
+            sorted(expected.iter().map(|it| it.1)),
+            "{context}"
+        );
         assert_eq!(find.nearest().map(plain), expected.first().copied(), "{context}");
     }
 }
@@ -194,7 +204,7 @@ fn check_close_up(world: &Snapshot, rng: &mut Rng, context: &str) {
     let on_layer = world.query::<(Entity, &Position, &Layer)>().filter(|it| *it.2 == Layer(0));
     let points: Vec<_> = on_layer.map(|(entity, at, _)| (entity, at.0)).collect();
     for &(entity, at) in points.iter().skip(rng.below(16)).step_by(16) {
-        assert!(world.find(at, 0.0).all().iter().any(|it| it.entity == entity), "{context}");
+        assert!(world.find(at, 0.0).unsorted().any(|it| it.entity == entity), "{context}");
     }
     for _ in 0..40 {
         let center = rng.pick(&points).1.midpoint(rng.pick(&points).1);

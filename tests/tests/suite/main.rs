@@ -3,6 +3,7 @@
 mod builder;
 mod compaction;
 mod components;
+mod conditions;
 mod crews;
 mod find;
 mod fragile;
@@ -15,6 +16,7 @@ mod log;
 mod messages;
 mod model;
 mod offenders;
+mod overlaps;
 mod parallel;
 mod queries;
 mod random;

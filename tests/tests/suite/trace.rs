@@ -206,6 +206,11 @@ fn agrees_with_brute_force(spread: Spread, size: f32, giants: usize) {
         for step in 0..10 {
             let (world, context) = (sim.snapshot(), format!("seed {seed}, step {step}"));
             check(&**world, &bodies(world), size, rng, &context);
+            if step % 3 == 0
+                && bodies(world).iter().any(|it| it.position.distance(Vec3::splat(7.0)) > 1.0)
+            {
+                crate::overlaps::check(&**world, &bodies(world), rng, &context);
+            }
             crate::find::check(world, spread, rng, &context);
             run(&mut sim, 1);
         }
