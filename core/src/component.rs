@@ -26,6 +26,13 @@ pub trait Component: Clone + Send + Sync + 'static {
         hasher.refuse::<Self>();
     }
 
+    /// How values are saved. Without it, saving one is an error that names the type.
+    #[cfg(feature = "save")]
+    #[doc(hidden)]
+    fn codec() -> Option<crate::codec::Codec<Self>> {
+        None
+    }
+
     /// Whether `visit_links` can find anything.
     #[doc(hidden)]
     const HAS_LINKS: bool = false;

@@ -8,6 +8,7 @@ use std::num::NonZeroU32;
 /// A despawn ends the epoch, so a stale handle finds nothing rather than the slot's next owner.
 /// Handles are 8 bytes, as is `Option<Entity>`, and are ordered by slot, then epoch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C, align(8))]
 pub struct Entity {
     slot: u32,

@@ -19,6 +19,9 @@
 extern crate self as nextthink_core;
 
 mod bundle;
+#[cfg(feature = "save")]
+#[doc(hidden)]
+pub mod codec;
 mod commit;
 mod component;
 mod contain;
@@ -33,6 +36,8 @@ mod publish;
 mod query;
 mod record;
 mod resource;
+#[cfg(feature = "save")]
+pub mod save;
 mod shelf;
 mod snapshot;
 mod state;
@@ -64,6 +69,14 @@ pub use storage::descriptor::{Descriptor, Hooks};
 pub use storage::registry::{ComponentId, NameClash, RegisterError};
 pub use tick::{Moment, Tick, Timeline};
 pub use world::{Gone, World};
+
+/// Drops what a derive wrote for saving, since a derive cannot see this crate's features.
+#[cfg(not(feature = "save"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __codec {
+    ($($unused:tt)*) => {};
+}
 
 /// The traits without their derives, for crates that bring derives of their own.
 #[doc(hidden)]

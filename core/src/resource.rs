@@ -7,6 +7,8 @@ use std::sync::Arc;
 use crate::contain::Contained;
 use crate::hash::{StateHash, StateHasher};
 use crate::name::short_name;
+#[cfg(feature = "save")]
+use crate::save::erased::{ResourceSaver, resource_saver};
 use crate::storage::registry::NameClash;
 use crate::type_map::TypeMap;
 
@@ -27,6 +29,13 @@ pub trait Resource: Clone + Send + Sync + 'static {
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.refuse::<Self>();
     }
+
+    /// How values are saved. Without it, saving one is an error that names the type.
+    #[cfg(feature = "save")]
+    #[doc(hidden)]
+    fn codec() -> Option<crate::codec::Codec<Self>> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -35,6 +44,8 @@ struct Entry {
     type_name: &'static str,
     value: Arc<dyn Any + Send + Sync>,
     hash: fn(&dyn Any, &mut StateHasher),
+    #[cfg(feature = "save")]
+    saver: &'static dyn ResourceSaver,
 }
 
 #[derive(Clone, Default)]
@@ -57,6 +68,8 @@ impl Resources {
                 type_name: type_name::<R>(),
                 value: Arc::new(Contained::new(value)),
                 hash,
+                #[cfg(feature = "save")]
+                saver: resource_saver::<R>(),
             },
         );
         Ok(())
@@ -78,6 +91,14 @@ impl Resources {
             *value = Arc::new(value.downcast_ref::<Contained<R>>()?.clone());
         }
         Arc::get_mut(value)?.downcast_mut::<Contained<R>>().map(|it| &mut **it)
+    }
+}
+
+#[cfg(feature = "save")]
+impl Resources {
+    /// Each resource by name, as a `Contained` value.
+    pub fn by_name(&self) -> std::collections::BTreeMap<&str, (&dyn Any, &dyn ResourceSaver)> {
+        self.0.values().map(|it| (&*it.name, (&*it.value as &dyn Any, it.saver))).collect()
     }
 }
 

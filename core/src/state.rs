@@ -137,6 +137,11 @@ impl WorldState {
         self.chunks.get(id.index())?.as_deref()
     }
 
+    /// A bound on the number of slots that have ever been used.
+    pub fn slot_count(&self) -> usize {
+        self.slots.slot_count()
+    }
+
     /// One past the highest chunk id.
     pub fn chunk_count(&self) -> usize {
         self.chunks.len()

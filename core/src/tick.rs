@@ -7,6 +7,7 @@ use crate::hash::{StateHash, StateHasher};
 
 /// The number of a tick. Set-up is tick 0, and the first simulated tick is 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tick(pub u64);
 
 /// Saturates, so that a delay of `u64::MAX` means never.
@@ -37,6 +38,7 @@ pub struct Timeline(pub u64);
 
 /// A time between ticks: `fraction` of the way from the end of `tick` to the end of the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Moment {
     /// The last tick that had ended.
     pub tick: Tick,

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
 use nextthink_core::engine::LogLayout;
-use nextthink_core::{AliasError, Component, Log, NameClash, Tick, World};
+use nextthink_core::{AliasError, Component, Log, NameClash, Query, Tick, World};
 use nextthink_jobs::Crew;
 
 use crate::error::BuildError;
@@ -15,6 +15,7 @@ use crate::limits::Limits;
 use crate::message::Message;
 use crate::recovery::OnPanic;
 use crate::simulation::Simulation;
+use crate::snapshot::Snapshot;
 use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
 use crate::tick::Ticker;
@@ -40,7 +41,7 @@ struct Registration {
 #[must_use]
 pub struct Builder {
     registrations: Vec<Registration>,
-    program: Program,
+    pub(crate) program: Program,
     stage_start: ThinkIndex,
     /// The type behind each message name.
     message_names: HashMap<Cow<'static, str>, &'static str>,
@@ -88,13 +89,15 @@ impl Builder {
     pub fn think_every<M: 'static, F: ThinkFn<M>>(mut self, ticks: u32, think: F) -> Self {
         self.check_range("the period of a think", ticks.into(), 1, u32::MAX.into());
         let timing = Timing::Every(NonZeroU32::new(ticks).unwrap_or(NonZeroU32::MIN));
-        self.register::<F>(runner::think(think).map(|runner| Code::Think(runner, timing)))
+        let code = runner::think(think).map(|runner| Code::Think(runner, timing));
+        self.learn::<F::Query>().register::<F>(code)
     }
 
     /// Runs `think` only for an entity that has scheduled it, with
     /// [`Think::think_in`](crate::Think::think_in) or a [`NextThink`](crate::NextThink).
     pub fn think_when_due<M: 'static, F: ThinkFn<M>>(self, think: F) -> Self {
-        self.register::<F>(runner::think(think).map(|runner| Code::Think(runner, Timing::WhenDue)))
+        let code = runner::think(think).map(|runner| Code::Think(runner, Timing::WhenDue));
+        self.learn::<F::Query>().register::<F>(code)
     }
 
     /// Runs `handler` for each message and input of its type, in any stage, if the target has what
@@ -109,11 +112,13 @@ impl Builder {
             if let Some(other) = self.message_names.insert(name.clone(), path) {
                 self.first_error.get_or_insert(NameClash::new(&name, other, path).into());
             }
+            #[cfg(feature = "save")]
+            program.loading.add_message(std::convert::identity::<F::Message>);
             program.handlers.push(Vec::new());
             program.handlers.len() as u32 - 1
         });
         program.handlers[kind as usize].push(index);
-        self.register::<F>(runner::handler(handler).map(Code::Handler))
+        self.learn::<F::Query>().register::<F>(runner::handler(handler).map(Code::Handler))
     }
 
     /// Starts a new stage. Its thinks see all that earlier stages did in the same tick.
@@ -152,7 +157,7 @@ impl Builder {
     /// Keeps every entity's `T` for recent ticks, in [`Snapshot::log`](nextthink_core::Snapshot::log).
     pub fn log<T: Component>(mut self) -> Self {
         self.log.add::<T>();
-        self
+        self.learn::<&T>()
     }
 
     /// Sets how many ticks the log keeps, up to 1,024. The default is 16.
@@ -204,6 +209,15 @@ impl Builder {
 
     /// Checks the set-up, and publishes the first snapshot.
     pub fn build(self) -> Result<Simulation, BuildError> {
+        let (tick, seed) = (self.first_tick, self.seed);
+        self.build_from(|ticker, world, log| Ok(ticker.first_snapshot(world, tick, log, seed)))
+    }
+
+    /// `first` makes the first snapshot, and leaves the world equal to it.
+    pub(crate) fn build_from(
+        self,
+        first: impl FnOnce(&mut Ticker, &mut World, Log) -> Result<Snapshot, BuildError>,
+    ) -> Result<Simulation, BuildError> {
         let mut all = self.stage();
         if let Some(error) = all.first_error {
             return Err(error);
@@ -211,9 +225,16 @@ impl Builder {
         name_functions(all.registrations, &mut all.program)?;
         let mut ticker =
             Ticker::new(all.program, all.limits, all.crew.map_or_else(default_crew, Ok)?);
-        let first =
-            ticker.first_snapshot(&mut all.world, all.first_tick, Log::new(all.log), all.seed);
+        let first = first(&mut ticker, &mut all.world, Log::new(all.log))?;
         Ok(Simulation::new(all.world, first, ticker, Inputs::new(all.input_capacity), all.on_panic))
+    }
+
+    /// Lets saves with the components of `Q` be loaded.
+    #[cfg_attr(not(feature = "save"), allow(unused_mut, clippy::extra_unused_type_parameters))]
+    fn learn<Q: Query>(mut self) -> Self {
+        #[cfg(feature = "save")]
+        self.program.loading.catalogue.add_query::<Q>();
+        self
     }
 
     fn next_index(&self) -> ThinkIndex {
@@ -272,6 +293,12 @@ fn name_functions(
     }
     functions.sort_by_key(|&(index, _)| index);
     program.functions = functions.into_iter().map(|(_, function)| function).collect();
+    #[cfg(feature = "save")]
+    {
+        let functions = program.functions.iter();
+        let schedulable = functions.filter(|it| program.schedulable.by_id.contains_key(&it.id));
+        program.loading.think_names = schedulable.map(|it| it.name.clone()).collect();
+    }
     Ok(())
 }
 

@@ -47,6 +47,10 @@ pub enum BuildError {
         /// The most allowed.
         max: u64,
     },
+    /// The save to start from could not be loaded.
+    #[cfg(feature = "save")]
+    #[error(transparent)]
+    Load(#[from] crate::save::LoadError),
     /// The default thread pool could not start.
     #[cfg(feature = "rayon")]
     #[error(transparent)]

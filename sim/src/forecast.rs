@@ -20,16 +20,16 @@ pub struct Round {
     pub number: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quota {
-    round: Round,
-    chunk: ChunkId,
-    slots: u64,
+    pub round: Round,
+    pub chunk: ChunkId,
+    pub slots: u64,
 }
 
 /// The slots to deal to each job. It decides handles, so it is state.
 #[derive(Clone, Default)]
-pub struct Forecast(Arc<Vec<Quota>>);
+pub struct Forecast(pub Arc<Vec<Quota>>);
 
 impl Forecast {
     /// The forecast after a tick with this demand, which is emptied.

@@ -12,6 +12,8 @@ mod message;
 mod meter;
 mod parallel;
 mod recovery;
+#[cfg(feature = "save")]
+pub mod save;
 mod select;
 mod simd;
 mod simulation;
@@ -27,9 +29,9 @@ pub use glam;
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
 pub use message::Message;
-#[doc(hidden)]
-pub use nextthink_core::__probe;
 pub use nextthink_core::traits::{Component, Resource, StateHash};
+#[doc(hidden)]
+pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
     AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
     HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,

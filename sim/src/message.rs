@@ -26,6 +26,13 @@ pub trait Message: Clone + Send + Sync + 'static {
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.refuse::<Self>();
     }
+
+    /// How values are saved. Without it, saving one is an error that names the type.
+    #[cfg(feature = "save")]
+    #[doc(hidden)]
+    fn codec() -> Option<nextthink_core::codec::Codec<Self>> {
+        None
+    }
 }
 
 /// One message of any type.
@@ -33,6 +40,8 @@ pub trait AnyMessage: Any + Send + Sync {
     fn name(&self) -> Cow<'static, str>;
     fn hash(&self, hasher: &mut StateHasher);
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
+    #[cfg(feature = "save")]
+    fn savable(&self) -> &dyn crate::save::SavableMessage;
 }
 
 impl<M: Message> AnyMessage for M {
@@ -46,6 +55,11 @@ impl<M: Message> AnyMessage for M {
 
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>) {
         post.send(target, sender, self.clone());
+    }
+
+    #[cfg(feature = "save")]
+    fn savable(&self) -> &dyn crate::save::SavableMessage {
+        self
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Simulation {
     inputs: Inputs,
     /// What turned the snapshot before `latest` into it, unless the host had a hand in that.
     last_inputs: Option<Vec<Input>>,
-    ticker: Ticker,
+    pub(crate) ticker: Ticker,
     on_panic: OnPanic,
     offenders: Vec<TickError>,
 }

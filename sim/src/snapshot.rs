@@ -19,6 +19,9 @@ pub type Reader = nextthink_core::Reader<TickState>;
 
 #[derive(Clone, Default)]
 pub struct TickState {
+    /// Lets a save say which thinks its `NextThink`s stand for. Not state.
+    #[cfg(feature = "save")]
+    pub(crate) think_names: Arc<[String]>,
     pub(crate) seed: u64,
     /// Messages for the next tick, in order.
     pub(crate) mail: Arc<Vec<Parcel>>,

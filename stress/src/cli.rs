@@ -3,6 +3,7 @@
 use clap::{Args, Parser, Subcommand, value_parser};
 use nextthink::jobs::Pool;
 
+use crate::files::Files;
 use crate::run::{Length, Workers};
 use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
@@ -42,6 +43,8 @@ pub struct RunArgs {
     pub scenario: Scenario,
     #[command(flatten)]
     pub length: Length,
+    #[command(flatten)]
+    pub files: Files,
     /// Workers in the pool, which may outnumber the cores [default: one for each core]
     #[arg(long, value_name = "K", value_parser = value_parser!(u16).range(1..=Pool::MAX_WORKERS as i64))]
     threads: Option<u16>,

@@ -21,6 +21,8 @@ pub enum Error {
     Tick(#[from] TickError),
     #[error(transparent)]
     Hash(#[from] HashError),
+    #[error("{}: {cause}", path.display())]
+    File { path: std::path::PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
     #[error("the run on {0} threads ended in a different state from the run on one")]
     Diverged(usize),
     #[error("a tick of this shape should make {expected:?} thinks and messages, not {found:?}")]

@@ -2,6 +2,7 @@
 
 mod cli;
 mod error;
+mod files;
 mod measure;
 mod median;
 mod moving_ai;
@@ -41,7 +42,7 @@ fn main() -> ExitCode {
 
 fn run_and_report(args: &RunArgs) -> Result<(), Error> {
     let progress = if args.json { Progress::hidden() } else { Progress::on_terminal() };
-    let outcome = run::run(&args.scenario, args.length, args.workers(), progress)?;
+    let outcome = run::run(&args.scenario, args.length, args.workers(), &args.files, progress)?;
     let write = if args.json { report::write_json } else { report::write_table };
     write(&mut io::stdout().lock(), &args.scenario, &outcome).map_err(Error::Output)
 }

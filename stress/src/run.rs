@@ -7,6 +7,7 @@ use nextthink::jobs::{Crew, Inline, Pool, PoolError};
 use nextthink::{Reader, Simulation, TickError};
 
 use crate::error::Error;
+use crate::files::{self, Files, Transfer};
 use crate::measure::{Measurements, peak_rss_mb};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
@@ -54,6 +55,9 @@ impl Workers {
 /// How a run ended, and what it cost.
 pub struct Outcome {
     pub length: Length,
+    pub last_tick: u64,
+    pub loaded: Option<Transfer>,
+    pub saved: Option<Transfer>,
     pub threads: usize,
     pub checksum: u64,
     pub state_hash: u64,
@@ -66,10 +70,18 @@ pub fn run(
     scenario: &Scenario,
     length: Length,
     workers: Workers,
+    files: &Files,
     mut progress: Progress,
 ) -> Result<Outcome, Error> {
     let workload = scenario.set_up()?;
-    let mut sim = workload.builder.executor(workers.start()?).build()?;
+    let (checksum, crew) = (workload.checksum, workers.start()?);
+    let (mut sim, loaded) = match &files.load {
+        Some(path) => {
+            let (sim, transfer) = files::load(workload.builder.executor(crew), path)?;
+            (sim, Some(transfer))
+        }
+        None => (workload.populated().executor(crew).build()?, None),
+    };
     let reader = sim.reader();
     let take_census = |sim: &Simulation| Census::take(scenario, sim.snapshot());
 
@@ -87,10 +99,14 @@ pub fn run(
     }
 
     let peak_rss_mb = peak_rss_mb();
+    let saved = files.save.as_ref().map(|path| files::save(sim.snapshot(), path)).transpose()?;
     Ok(Outcome {
         length,
+        last_tick: sim.snapshot().tick().0,
+        loaded,
+        saved,
         threads: sim.crew().workers(),
-        checksum: (workload.checksum)(sim.snapshot()),
+        checksum: checksum(sim.snapshot()),
         state_hash: sim.snapshot().state_hash()?,
         census: take_census(&sim),
         measured,

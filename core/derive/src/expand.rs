@@ -1,8 +1,11 @@
-//! Writes the impls: a stable name, a hash of each field, and which fields are handles.
+//! Writes the impls: a stable name, a hash and a codec for each field, and which are handles.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Data, DeriveInput, Error, Field, Fields, Ident, LitStr, Result, parse_quote};
+use syn::{Data, DeriveInput, Error, Field, Fields, Ident, Result, parse_quote};
+
+use crate::codec::codec;
+use crate::options::{Options, is_packed};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trait {
@@ -20,13 +23,16 @@ pub fn expand(input: TokenStream, derived: Trait, library: &str) -> TokenStream 
 
 fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<TokenStream> {
     let library = format_ident!("{library}");
-    let name = stable_name(&input)?.filter(|_| derived != Trait::StateHash).map(|name| {
+    let options = Options::of(&input)?;
+    let name = options.name.as_ref().filter(|_| derived != Trait::StateHash).map(|name| {
         quote!(fn name() -> ::std::borrow::Cow<'static, str> { ::std::borrow::Cow::Borrowed(#name) })
     });
     let arms = hash_arms(&input)?;
     let links = links(&input, &library).filter(|_| derived == Trait::Component);
+    let mut saving = None;
 
     if derived != Trait::StateHash {
+        saving = Some(codec(&input, &options, &library, &format_ident!("{derived:?}"))?);
         input.generics.make_where_clause().predicates.push(parse_quote! {
             Self: ::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync + 'static
         });
@@ -38,6 +44,7 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
         impl #parameters ::#library::#derived for #ty #arguments #bounds {
             #name
             #links
+            #saving
 
             #[allow(unused_variables, unused_imports)]
             fn hash_state(&self, __hasher: &mut ::#library::StateHasher) {
@@ -46,21 +53,6 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
             }
         }
     })
-}
-
-/// `None` leaves the trait's default, which spells out generic arguments.
-fn stable_name(input: &DeriveInput) -> Result<Option<String>> {
-    let mut name = input.generics.params.is_empty().then(|| input.ident.to_string());
-    for attribute in input.attrs.iter().filter(|it| it.path().is_ident("nextthink")) {
-        attribute.parse_nested_meta(|option| {
-            if !option.path.is_ident("name") {
-                return Err(option.error("expected `name = \"...\"`"));
-            }
-            name = Some(option.value()?.parse::<LitStr>()?.value());
-            Ok(())
-        })?;
-    }
-    Ok(name)
 }
 
 /// Only a hint for prefetching, so going by how a type is spelled is good enough.
@@ -110,11 +102,4 @@ fn hash_arm(path: TokenStream, fields: &Fields, tag: TokenStream, packed: bool) 
             #((&&&Probe(#borrow #names)).hash_field(__hasher);)*
         }
     }
-}
-
-fn is_packed(input: &DeriveInput) -> bool {
-    let reprs = input.attrs.iter().filter(|it| it.path().is_ident("repr"));
-    reprs
-        .filter_map(|it| it.meta.require_list().ok())
-        .any(|list| list.tokens.clone().into_iter().any(|token| token.to_string() == "packed"))
 }

@@ -1,6 +1,8 @@
 //! Derive macros for nextthink. Use them through `nextthink` or `nextthink-core`.
 
+mod codec;
 mod expand;
+mod options;
 
 use expand::{Trait, expand};
 use proc_macro::TokenStream;

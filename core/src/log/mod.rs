@@ -4,6 +4,8 @@
 //! A log tick holds its pages and its slot table, and never a snapshot or another tick.
 
 mod blend;
+#[cfg(feature = "save")]
+mod save;
 mod write;
 
 use std::any::TypeId;

@@ -3,7 +3,7 @@
 mod access;
 mod columns;
 mod iter;
-mod terms;
+pub(crate) mod terms;
 mod warm;
 
 pub use access::{Access, AliasError};

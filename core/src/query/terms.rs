@@ -22,6 +22,10 @@ pub trait Borrows {
 
 pub trait BorrowVisitor {
     fn visit<T: Component>(&mut self, is_write: bool);
+
+    /// A component that is tested for, and not borrowed.
+    #[inline(always)]
+    fn visit_filter<T: Component>(&mut self) {}
 }
 
 /// What to borrow from each entity: `&T`, `&mut T`, [`Entity`], [`With`], [`Without`], an `Option`
@@ -256,7 +260,10 @@ macro_rules! filter {
         pub struct $name<T>(PhantomData<fn() -> T>);
 
         impl<T: Component> Borrows for $name<T> {
-            fn borrows(_: &mut impl BorrowVisitor) {}
+            #[inline(always)]
+            fn borrows(visitor: &mut impl BorrowVisitor) {
+                visitor.visit_filter::<T>();
+            }
         }
 
         impl<T: Component> Query for $name<T> {

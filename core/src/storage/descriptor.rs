@@ -11,6 +11,8 @@ use crate::bundle::{Bundle, TypeVisitor};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
+#[cfg(feature = "save")]
+use crate::save::erased::{ColumnSaver, column_saver};
 
 /// A component type as storage sees it. Make one to define a component at run time, and pass it to
 /// [`World::register`](crate::World::register).
@@ -24,6 +26,9 @@ struct Inner {
     /// Whether values own nothing, so that copying them is as cheap as copying bytes.
     is_plain: bool,
     column: Box<dyn Column>,
+    /// Only Rust components have one.
+    #[cfg(feature = "save")]
+    saver: Option<&'static dyn ColumnSaver>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +41,11 @@ enum Kind {
 impl Descriptor {
     /// The descriptor of a Rust component.
     pub fn of<T: Component>() -> Self {
-        Self::typed(T::name(), T::hash_state)
+        Self(Arc::new(Inner {
+            #[cfg(feature = "save")]
+            saver: Some(column_saver::<T>()),
+            ..Self::typed(T::name(), T::hash_state)
+        }))
     }
 
     /// A component of plain bytes. Its size is that of `layout`, padded to the alignment.
@@ -68,7 +77,7 @@ impl Descriptor {
 
     /// The descriptor of the column of handles that every chunk has.
     pub(crate) fn of_entities() -> Self {
-        Self::typed("nextthink::Entity".into(), Entity::hash_state)
+        Self(Arc::new(Self::typed("nextthink::Entity".into(), Entity::hash_state)))
     }
 
     /// The handles' descriptor, then those of the bundle's components in its own order.
@@ -91,22 +100,32 @@ impl Descriptor {
     fn typed<T: Clone + Send + Sync + 'static>(
         name: Cow<'static, str>,
         hash: fn(&T, &mut StateHasher),
-    ) -> Self {
+    ) -> Inner {
         let kind = Kind::Rust(TypeId::of::<T>(), type_name::<T>());
-        Self(Arc::new(Inner {
+        Inner {
             name,
             layout: Layout::new::<T>(),
             kind,
             is_plain: !std::mem::needs_drop::<T>(),
             column: Box::new(Typed(hash)),
-        }))
+            #[cfg(feature = "save")]
+            saver: None,
+        }
     }
 
     fn dynamic(name: String, layout: Layout, hooks: Option<Hooks>) -> Self {
         let layout = layout.pad_to_align();
         let kind = if hooks.is_some() { Kind::Hooked } else { Kind::Bytes };
         let column = Box::new(Dynamic { size: layout.size(), hooks });
-        Self(Arc::new(Inner { name: name.into(), layout, kind, is_plain: hooks.is_none(), column }))
+        Self(Arc::new(Inner {
+            name: name.into(),
+            layout,
+            kind,
+            is_plain: hooks.is_none(),
+            column,
+            #[cfg(feature = "save")]
+            saver: None,
+        }))
     }
 
     #[inline]
@@ -131,6 +150,11 @@ impl Descriptor {
         const BYTES_PER_PICK: usize = 128;
         let size = if self.0.is_plain { self.layout().size() } else { BYTES_PER_PICK };
         len * size.min(BYTES_PER_PICK) / BYTES_PER_PICK
+    }
+
+    #[cfg(feature = "save")]
+    pub(crate) fn saver(&self) -> Option<&'static dyn ColumnSaver> {
+        self.0.saver
     }
 
     pub(crate) fn is_plain(&self) -> bool {

@@ -109,6 +109,12 @@ impl Registry {
         self.by_type.get(&type_id).copied()
     }
 
+    /// Every component but the handles, in the order of their ids.
+    #[cfg(feature = "save")]
+    pub fn components(&self) -> impl ExactSizeIterator<Item = (ComponentId, &Descriptor)> {
+        self.descriptors.iter().enumerate().skip(1).map(|(id, it)| (ComponentId(id as u32), it))
+    }
+
     pub fn id_of_name(&self, name: &str) -> Option<ComponentId> {
         self.by_name.get(name).copied()
     }

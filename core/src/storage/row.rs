@@ -26,6 +26,11 @@ impl ChunkId {
         Self(index as u32)
     }
 
+    /// The id at `index`, if a world can have one.
+    pub fn checked(index: usize) -> Option<Self> {
+        (index < Self::LIMIT).then_some(Self(index as u32))
+    }
+
     /// The position among the world's chunks.
     #[inline]
     pub fn index(self) -> usize {
@@ -35,7 +40,7 @@ impl ChunkId {
 
 /// Where an entity is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place(u32);
+pub struct Place(pub(super) u32);
 
 impl Place {
     /// A place in no chunk.

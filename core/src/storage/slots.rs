@@ -9,6 +9,9 @@
 //!
 //! Slots past the last page are free, in their first epoch.
 
+#[cfg(feature = "save")]
+mod image;
+
 use std::num::NonZeroU32;
 
 use smallvec::SmallVec;
@@ -134,6 +137,10 @@ impl SlotTable {
     pub(super) fn next_owner(&self, slot: u32) -> Option<Entity> {
         let epoch = self.read().slot(slot).map_or(1, |slot| slot.epoch);
         Some(Entity::new(slot, NonZeroU32::new(epoch)?))
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.pages.len() * PAGE_SLOTS
     }
 
     pub fn allocated_bytes(&self) -> usize {

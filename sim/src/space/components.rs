@@ -10,6 +10,7 @@ use crate::{Component, StateHash};
 
 /// Where an entity is. One that is not finite is never found by a search.
 #[derive(Component, StateHash, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[nextthink(name = "nextthink::Position")]
 #[repr(transparent)]
 pub struct Position(pub Vec3);
@@ -27,12 +28,14 @@ impl Blend for Position {
 #[derive(
     Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable,
 )]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[nextthink(name = "nextthink::Layer")]
 #[repr(transparent)]
 pub struct Layer(pub u8);
 
 /// A set of layers, such as `Layer(0) | Layer(3)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Layers([u64; 4]);
 
 impl Layers {

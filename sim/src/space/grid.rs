@@ -12,6 +12,7 @@ const FRACTION_BITS: u32 = 48;
 
 /// What fills one tile of a [`TileGrid`].
 #[derive(StateHash, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub enum Terrain {
     /// Ground, to walk on and see across.
     Open,
@@ -59,7 +60,7 @@ pub enum GridError {
 /// # Ok::<(), nextthink::space::GridError>(())
 /// ```
 #[derive(Resource, Clone, PartialEq, Eq)]
-#[nextthink(name = "nextthink::TileGrid")]
+#[nextthink(name = "nextthink::TileGrid", serde)]
 pub struct TileGrid {
     size: UVec2,
     tiles: Arc<[Terrain]>,

@@ -10,7 +10,8 @@ use crate::StateHash;
 
 /// A hash of a think's name, so the same in every process. A clash is a build error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, StateHash)]
-pub struct ThinkId(pub(super) u32);
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+pub struct ThinkId(pub(crate) u32);
 
 impl ThinkId {
     /// 32-bit FNV-1a.

@@ -12,6 +12,7 @@ use crate::Component;
 /// next to nothing. From a think or handler, use [`Think::think_in`](crate::Think::think_in).
 #[derive(Component, Clone, Copy, PartialEq, Eq)]
 #[nextthink(name = "nextthink::NextThink")]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C, packed(4))]
 pub struct NextThink {
     tick: Tick,

@@ -68,7 +68,7 @@ impl Scratch {
 
 /// Computes each snapshot from the one before.
 pub struct Ticker {
-    program: Program,
+    pub program: Program,
     limits: Limits,
     pub meter: Meter,
     scratch: Scratch,
@@ -186,6 +186,8 @@ impl Ticker {
         let TickState { seed, mail, forecast, .. } = past.extra();
         let held = std::mem::take(&mut output.post_office.held);
         let extra = TickState {
+            #[cfg(feature = "save")]
+            think_names: self.program.loading.think_names.clone(),
             seed: *seed,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),

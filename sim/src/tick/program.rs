@@ -46,6 +46,8 @@ pub struct Program {
     pub message_kinds: TypeMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
+    #[cfg(feature = "save")]
+    pub loading: crate::save::Loading,
     /// Tells what was cached for this program from what was cached for another.
     pub identity: Arc<()>,
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::files::Transfer;
 use crate::run::Outcome;
 use crate::scenario::Scenario;
 
@@ -16,13 +17,23 @@ struct Line {
     threads: usize,
     seed: u64,
     /// With the warm-up: the tick that the checksum belongs to.
-    ticks: u32,
+    ticks: u64,
     checksum: String,
     live: usize,
     tick_us: TickTimes,
     peak_rss_mb: Option<f64>,
     state_hash: String,
     parallelism: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    load: Option<Speed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    save: Option<Speed>,
+}
+
+#[derive(Serialize)]
+struct Speed {
+    bytes: u64,
+    mb_per_s: f64,
 }
 
 #[derive(Serialize)]
@@ -41,7 +52,7 @@ pub fn write_json(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) 
         entities: scenario.entities,
         threads: outcome.threads,
         seed: scenario.seed,
-        ticks: outcome.length.total(),
+        ticks: outcome.last_tick,
         checksum: format!("{:016x}", outcome.checksum),
         live: outcome.census.live,
         tick_us: TickTimes {
@@ -53,8 +64,14 @@ pub fn write_json(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) 
         peak_rss_mb: outcome.peak_rss_mb.map(|megabytes| round(megabytes, 1)),
         state_hash: format!("{:016x}", outcome.state_hash),
         parallelism: round(measured.parallelism(), 2),
+        load: outcome.loaded.map(speed),
+        save: outcome.saved.map(speed),
     };
     writeln!(out, "{}", serde_json::to_string(&line)?)
+}
+
+fn speed(transfer: Transfer) -> Speed {
+    Speed { bytes: transfer.bytes, mb_per_s: round(transfer.megabytes_per_second(), 1) }
 }
 
 fn microseconds(time: Duration) -> f64 {

@@ -10,14 +10,14 @@ use crate::run::Outcome;
 use crate::scenario::Scenario;
 
 pub fn write_table(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
-    let Outcome { length, threads, census, measured, .. } = outcome;
+    let Outcome { length, last_tick, threads, census, measured, .. } = outcome;
     let Scenario { workload, entities, seed, map, .. } = scenario;
     let place = map.as_ref().map(|path| format!(" on {}", path.display())).unwrap_or_default();
     let (entities, plural) = (HumanCount((*entities).into()), if *threads == 1 { "" } else { "s" });
     writeln!(out, "{workload}{place}: {entities} entities, {threads} thread{plural}, seed {seed}")?;
-    writeln!(out, "after tick {}: {census}", length.total())?;
+    writeln!(out, "after tick {last_tick}: {census}")?;
 
-    writeln!(out, "\nspeed over ticks {} to {}", length.warmup + 1, length.total())?;
+    writeln!(out, "\nspeed over ticks {} to {last_tick}", last_tick - u64::from(length.ticks) + 1)?;
     row(out, "ticks/s", rate(measured.ticks_per_second()))?;
     row(out, "entity-thinks/s", rate(measured.entity_thinks_per_second()))?;
     row(out, "messages/s", rate(measured.messages_per_second()))?;
@@ -38,6 +38,14 @@ pub fn write_table(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome)
     writeln!(out, "\nmean time by think, over all workers")?;
     for (think, mean) in measured.thinks() {
         row(out, think, time(mean))?;
+    }
+
+    for (title, transfer) in [("load", outcome.loaded), ("save, to the disk", outcome.saved)] {
+        let Some(transfer) = transfer else { continue };
+        writeln!(out, "\n{title}")?;
+        row(out, "bytes", HumanCount(transfer.bytes).to_string())?;
+        row(out, "time", time(transfer.time))?;
+        row(out, "MB/s", rate(transfer.megabytes_per_second()))?;
     }
 
     writeln!(out, "\nat the end")?;

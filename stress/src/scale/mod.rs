@@ -10,6 +10,7 @@ use clap::{Args, value_parser};
 use nextthink::jobs::Pool;
 
 use crate::error::Error;
+use crate::files::Files;
 use crate::median::median;
 use crate::progress::Progress;
 use crate::run::{Length, Outcome, Workers, run};
@@ -41,7 +42,13 @@ impl Scaling {
         for _ in 0..args.runs {
             for (threads, outcomes) in (1..).zip(&mut runs) {
                 let workers = Workers::Pool(threads);
-                let outcome = run(&args.scenario, args.length, workers, Progress::on_terminal())?;
+                let outcome = run(
+                    &args.scenario,
+                    args.length,
+                    workers,
+                    &Files::default(),
+                    Progress::on_terminal(),
+                )?;
                 if outcome.state_hash != *first_hash.get_or_insert(outcome.state_hash) {
                     return Err(Error::Diverged(threads));
                 }

@@ -20,14 +20,16 @@ struct Rules {
 }
 
 pub fn set_up(sparks: u32, seed: u64, form: Form) -> Workload {
-    let (mut world, rules) = (World::new(), Rules { dice: Dice::new(seed), sparks });
-    world.spawn_batch((0..sparks).map(|id| rules.spark(id, Tick(0))));
-    let builder = Simulation::builder().world(world);
+    let rules = Rules { dice: Dice::new(seed), sparks };
+    let populate = Box::new(move |world: &mut World| {
+        world.spawn_batch((0..sparks).map(|id| rules.spark(id, Tick(0))));
+    });
+    let builder = Simulation::builder();
     let builder = match form {
         Form::Plain => plain(builder, rules),
         Form::Tuned => tuned(builder, rules),
     };
-    Workload { builder, checksum }
+    Workload { builder, populate, checksum }
 }
 
 fn plain(builder: Builder, rules: Rules) -> Builder {

@@ -26,11 +26,22 @@ pub enum Form {
     Tuned,
 }
 
-/// A workload that is set up, and waits for an executor.
+/// A workload that waits for a world and an executor.
 pub struct Workload {
     pub builder: Builder,
+    /// Makes the world to start from, unless a save is loaded.
+    pub populate: Box<dyn FnOnce(&mut World)>,
     /// The sum of the digests of all entities.
     pub checksum: fn(&Snapshot) -> u64,
+}
+
+impl Workload {
+    /// The builder, with the world that the workload starts from.
+    pub fn populated(self) -> Builder {
+        let mut world = World::new();
+        (self.populate)(&mut world);
+        self.builder.world(world)
+    }
 }
 
 #[derive(Component, Clone, Copy)]

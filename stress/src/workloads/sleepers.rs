@@ -9,14 +9,17 @@ use super::{Id, Workload};
 struct Count(u32);
 
 pub fn set_up(entities: u32, seed: u64) -> Workload {
-    let mut world = World::new();
+    let builder = Simulation::builder().declare_resource::<Dice>().think_when_due(wake);
+    Workload { builder, populate: Box::new(move |world| populate(world, entities, seed)), checksum }
+}
+
+fn populate(world: &mut World, entities: u32, seed: u64) {
     let dice = Dice::new(seed);
     world.insert_resource(dice);
     world.spawn_batch((0..entities).map(|id| {
         let roll = dice.roll(id, Tick(0));
         (Id(id), Position(roll.unit3(0) * 1000.0), Count(0), NextThink::at(Tick(nap(roll)), wake))
     }));
-    Workload { builder: Simulation::builder().world(world).think_when_due(wake), checksum }
 }
 
 fn nap(roll: Roll<'_>) -> u64 {

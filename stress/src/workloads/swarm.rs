@@ -22,23 +22,27 @@ struct Energy(f32);
 struct Marker<const BIT: u32>;
 
 pub fn set_up(entities: u32, seed: u64, form: Form) -> Workload {
-    let (mut world, dice) = (World::new(), Dice::new(seed));
-    for id in 0..entities {
-        let [position, goal] = [0, 3].map(|salt| dice.roll(id, Tick(0)).unit3(salt) * SIDE);
-        let body = (Position(position), Velocity(Vec3::ZERO), Goal(goal));
-        let boid = world.spawn((Id(id), body, Health(50.0), Energy(10.0), Cooldown(id % 60)));
-        mark::<0>(&mut world, boid, id);
-        mark::<1>(&mut world, boid, id);
-        mark::<2>(&mut world, boid, id);
-    }
-    let builder = Simulation::builder().world(world);
+    let populate = Box::new(move |world: &mut World| populate(world, entities, seed));
+    let builder = Simulation::builder().declare::<(Id, Marker<0>, Marker<1>, Marker<2>)>();
     let builder = match form {
         Form::Plain => builder.think(steer).think(drag).think(advance).think(confine),
         Form::Tuned => {
             builder.think(steer_all).think(drag_all).think(advance_all).think(confine_all)
         }
     };
-    Workload { builder: builder.think(drain).think(heal).think(recharge), checksum }
+    Workload { builder: builder.think(drain).think(heal).think(recharge), populate, checksum }
+}
+
+fn populate(world: &mut World, entities: u32, seed: u64) {
+    let dice = Dice::new(seed);
+    for id in 0..entities {
+        let [position, goal] = [0, 3].map(|salt| dice.roll(id, Tick(0)).unit3(salt) * SIDE);
+        let body = (Position(position), Velocity(Vec3::ZERO), Goal(goal));
+        let boid = world.spawn((Id(id), body, Health(50.0), Energy(10.0), Cooldown(id % 60)));
+        mark::<0>(world, boid, id);
+        mark::<1>(world, boid, id);
+        mark::<2>(world, boid, id);
+    }
 }
 
 fn mark<const BIT: u32>(world: &mut World, boid: Entity, id: u32) {

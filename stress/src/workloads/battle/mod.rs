@@ -33,14 +33,15 @@ type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 
 pub fn set_up(soldiers: u32, seed: u64, form: Form) -> Workload {
     let rules = Rules { dice: Dice::new(seed), soldiers, side: (soldiers as f32).sqrt() * 8.0 };
-    let mut world = World::new();
-    world.spawn_batch((0..soldiers).map(|id| rules.soldier(id, Tick(0))));
-    let builder = Simulation::builder().world(world).history(16).log::<Position>().log::<Health>();
+    let populate = Box::new(move |world: &mut World| {
+        world.spawn_batch((0..soldiers).map(|id| rules.soldier(id, Tick(0))));
+    });
+    let builder = Simulation::builder().history(16).log::<Position>().log::<Health>();
     let builder = match form {
         Form::Plain => plain::thinks(builder, rules),
         Form::Tuned => tuned::thinks(builder, rules),
     };
-    Workload { builder: builder.on_message(hurt), checksum }
+    Workload { builder: builder.on_message(hurt), populate, checksum }
 }
 
 impl Rules {

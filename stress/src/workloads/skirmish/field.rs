@@ -5,9 +5,10 @@ use std::sync::Arc;
 use nextthink::glam::{IVec2, UVec2, Vec2};
 use nextthink::prelude::*;
 use nextthink::space::{Terrain, TileGrid};
+use serde::{Deserialize, Serialize};
 
 /// One step to a tile that shares an edge, or none.
-#[derive(StateHash, Clone, Copy)]
+#[derive(StateHash, Serialize, Deserialize, Clone, Copy)]
 struct Way([i8; 2]);
 
 impl Way {

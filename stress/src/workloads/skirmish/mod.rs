@@ -52,8 +52,25 @@ type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 ///
 /// If the level has no open ground.
 pub fn set_up(soldiers: u32, seed: u64, level: TileGrid) -> Workload {
+    let populate = Box::new(move |world: &mut World| populate(world, soldiers, seed, level));
+    // Soldiers fire before they walk, so both ends of a shot are where the last snapshot has them.
+    let builder = Simulation::builder()
+        .declare_resource::<Field>()
+        .declare_resource::<Muster>()
+        .seed(seed)
+        .think_every(TICKS_BETWEEN_LOOKS, look)
+        .think(fire)
+        .think(walk)
+        .think(die)
+        .on_message(hurt)
+        .log::<Position>()
+        .log::<Health>();
+    Workload { builder, populate, checksum }
+}
+
+fn populate(world: &mut World, soldiers: u32, seed: u64, level: TileGrid) {
     let field = Field::survey(&level, soldiers as usize * TILES_PER_SOLDIER as usize);
-    let (mut world, dice) = (World::new(), Dice::new(seed));
+    let dice = Dice::new(seed);
     world.spawn_batch((0..soldiers).map(|id| {
         let roll = dice.roll(id, Tick(0));
         let position = field.post(roll.unit3(0));
@@ -63,19 +80,6 @@ pub fn set_up(soldiers: u32, seed: u64, level: TileGrid) -> Workload {
     world.insert_resource(level);
     world.insert_resource(field);
     world.insert_resource(Muster(soldiers));
-
-    // Soldiers fire before they walk, so both ends of a shot are where the last snapshot has them.
-    let builder = Simulation::builder()
-        .world(world)
-        .seed(seed)
-        .think_every(TICKS_BETWEEN_LOOKS, look)
-        .think(fire)
-        .think(walk)
-        .think(die)
-        .on_message(hurt)
-        .log::<Position>()
-        .log::<Health>();
-    Workload { builder, checksum }
 }
 
 fn soldier(id: Id, team: Layer, position: Vec3, cooldown: Cooldown) -> Soldier {

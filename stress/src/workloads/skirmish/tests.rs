@@ -19,7 +19,7 @@ fn witness(cx: &mut Think, _: &Shot) {
 
 /// Checks every step and shot, and that soldiers still walk and die in the second half.
 fn fight(soldiers: u32, level: &TileGrid, ticks: u32) {
-    let builder = set_up(soldiers, 5, level.clone()).builder;
+    let builder = set_up(soldiers, 5, level.clone()).populated();
     let mut sim = builder.on_message(witness).executor(Inline).build().unwrap();
     let (mut steps, mut hits, mut deaths) = (0, 0, 0);
     for tick in 1..=ticks {
@@ -80,7 +80,7 @@ fn soldiers_find_each_other_in_a_winding_corridor() {
 #[test]
 fn armies_start_on_the_largest_stretch_of_ground() {
     let level = level(9, |x, y| x < 2 || (x, y) == (4, 4) || x == 8);
-    let sim = set_up(100, 1, level).builder.executor(Inline).build().unwrap();
+    let sim = set_up(100, 1, level).populated().executor(Inline).build().unwrap();
     assert_eq!(sim.snapshot().query::<&Position>().filter(|at| at.0.x < 2.0).count(), 100);
 }
 

@@ -1,0 +1,120 @@
+//! The ways in which one field of many values becomes bytes.
+
+use std::any::type_name;
+use std::borrow::Borrow;
+
+use rmp_serde::{Deserializer, Serializer};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+use super::bytes::{Cursor, Malformed};
+use super::plain::Plain;
+
+/// Decoding recurses, so a deeper value could overflow the stack.
+const MOST_NESTING: usize = 128;
+
+pub trait Coding<F> {
+    /// Whether every value is sure to come back as it was.
+    const IS_EXACT: bool;
+
+    /// The name in saves; `None` if nothing can be saved.
+    fn kind() -> Option<String>;
+
+    fn write(
+        values: impl Iterator<Item: Borrow<F>>,
+        count: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault>;
+
+    fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault>;
+}
+
+pub struct Fixed;
+
+impl<F: Plain> Coding<F> for Fixed {
+    const IS_EXACT: bool = true;
+
+    fn kind() -> Option<String> {
+        Some(F::kind())
+    }
+
+    fn write(
+        values: impl Iterator<Item: Borrow<F>>,
+        count: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        let start = out.len();
+        out.resize(start + count * F::SIZE, 0);
+        let places = out[start..].chunks_exact_mut(F::SIZE.max(1));
+        places.zip(values).for_each(|(bytes, value)| value.borrow().store(bytes));
+        Ok(())
+    }
+
+    fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault> {
+        let mut cursor = Cursor(bytes);
+        let values = cursor.values(count)?;
+        cursor.finish()?;
+        Ok(values)
+    }
+}
+
+/// One MessagePack value after another, with fields and variants by name.
+pub struct MessagePack;
+
+impl<F: Serialize + DeserializeOwned> Coding<F> for MessagePack {
+    const IS_EXACT: bool = false;
+
+    fn kind() -> Option<String> {
+        Some("serde".into())
+    }
+
+    fn write(
+        mut values: impl Iterator<Item: Borrow<F>>,
+        _: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        let mut serializer = Serializer::new(out).with_struct_map();
+        let written = values.try_for_each(|value| value.borrow().serialize(&mut serializer));
+        written.map_err(|error| error.to_string())
+    }
+
+    fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault> {
+        check_shape(bytes, count)?;
+        let mut deserializer = Deserializer::from_read_ref(bytes);
+        let values = (0..count).map(|_| F::deserialize(&mut deserializer));
+        values.collect::<Result<_, _>>().map_err(|error| error.to_string())
+    }
+}
+
+/// Skims the values, so that no user's code sees a length that is not backed by data. The decoder's
+/// own depth limit does not count enums, but here they are maps.
+fn check_shape(bytes: &[u8], count: usize) -> Result<(), Fault> {
+    let mut deserializer = Deserializer::from_read_ref(bytes);
+    deserializer.set_max_depth(MOST_NESTING);
+    let mut skim = || IgnoredAny::deserialize(&mut deserializer).map(drop);
+    (0..count).try_for_each(|_| skim()).map_err(|error| error.to_string())?;
+    if skim().is_ok() { Err(Malformed("values are left over").into()) } else { Ok(()) }
+}
+
+pub struct Unsavable;
+
+impl<F> Coding<F> for Unsavable {
+    const IS_EXACT: bool = true;
+
+    fn kind() -> Option<String> {
+        None
+    }
+
+    fn write(_: impl Iterator<Item: Borrow<F>>, _: usize, _: &mut Vec<u8>) -> Result<(), Fault> {
+        Err(lacks_serde::<F>())
+    }
+
+    fn read(_: &[u8], _: usize) -> Result<Vec<F>, Fault> {
+        Err(lacks_serde::<F>())
+    }
+}
+
+fn lacks_serde<F>() -> Fault {
+    format!("`{}` needs serde's `Serialize` and `DeserializeOwned`", type_name::<F>())
+}

@@ -1,0 +1,103 @@
+//! Turns runs of one type's values into bytes and back, field by field. The derives build on it.
+//!
+//! ```text
+//! values = count:u32  [variant:u16 for each value, unless the type has one variant]
+//!          for each variant, for each of its fields:  length:u64  that field of those values
+//! ```
+
+#![allow(missing_docs, missing_debug_implementations)]
+
+mod bytes;
+mod coding;
+mod field;
+mod macros;
+mod plain;
+pub mod probe;
+mod schema;
+mod source;
+mod visitor;
+
+use std::borrow::Cow;
+
+pub use bytes::{Cursor, Malformed, Put};
+pub use field::{Field, Mismatch, show_hash};
+pub use plain::Plain;
+pub use schema::{Schema, Variant};
+pub use source::Source;
+pub use visitor::Visitor;
+
+use crate::hash::StateHasher;
+
+/// What is wrong with some values, as the end of a sentence about their type.
+pub type Fault = String;
+
+type Visit<T> = dyn Fn(&[T], &mut Visitor<'_>) -> Result<(), Fault> + Send + Sync;
+type Build<T> = dyn Fn(&Source<'_>) -> Result<Vec<T>, Fault> + Send + Sync;
+
+pub struct Codec<T> {
+    pub(crate) schema: Schema,
+    variant_of: fn(&T) -> usize,
+    visit: Box<Visit<T>>,
+    build: Box<Build<T>>,
+}
+
+impl<T> Codec<T> {
+    pub fn new(
+        schema: Schema,
+        variant_of: fn(&T) -> usize,
+        visit: impl Fn(&[T], &mut Visitor<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+        build: impl Fn(&Source<'_>) -> Result<Vec<T>, Fault> + Send + Sync + 'static,
+    ) -> Self {
+        Self { schema, variant_of, visit: Box::new(visit), build: Box::new(build) }
+    }
+
+    pub(crate) fn encode(&self, values: &[T], out: &mut Vec<u8>) -> Result<(), Fault> {
+        out.put_count(values.len());
+        let mut counts = vec![0; self.schema.variants.len()];
+        if let [only] = &mut counts[..] {
+            *only = values.len();
+        } else {
+            for variant in values.iter().map(self.variant_of) {
+                counts[variant] += 1;
+                out.put(u16::try_from(variant).map_err(|_| "it has too many variants")?);
+            }
+        }
+        (self.visit)(values, &mut Visitor::Write { counts: &counts, out })
+    }
+
+    /// Reads values that were written under `stored`, which fits this type's schema.
+    pub(crate) fn decode(&self, stored: &Schema, bytes: &[u8]) -> Result<Vec<T>, Fault> {
+        (self.build)(&Source::new(&self.schema, stored, bytes)?)
+    }
+
+    fn compare(&self, pair: &[T; 2]) -> Option<Mismatch> {
+        let variants = pair.each_ref().map(self.variant_of);
+        if variants[0] != variants[1] {
+            return Some(Mismatch::whole(variants.map(|it| self.schema.variants[it].name.clone())));
+        }
+        let mut first = None;
+        _ = (self.visit)(pair, &mut Visitor::Compare(&mut first));
+        first
+    }
+}
+
+/// What the traits of components, resources and messages have in common.
+pub struct Savable<T> {
+    pub name: Cow<'static, str>,
+    pub codec: fn() -> Option<Codec<T>>,
+    pub hash: fn(&T, &mut StateHasher),
+}
+
+impl<T: Clone> Savable<T> {
+    /// The first field in which two values differ.
+    pub fn compare(&self, pair: [&T; 2]) -> Option<Mismatch> {
+        let hashes = pair.map(|value| field::hash_of([value], self.hash));
+        if hashes[0].is_some() && hashes[0] == hashes[1] {
+            return None;
+        }
+        match (self.codec)() {
+            Some(codec) => codec.compare(&pair.map(T::clone)),
+            None => Some(Mismatch::whole(hashes.map(show_hash))),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What a program knows for loading saves.
+
+use std::sync::Arc;
+
+use nextthink_core::save::engine::{Catalogue, Recipes};
+
+use super::mail;
+use crate::message::{AnyMessage, Message};
+use crate::space::{Layer, Position, TileGrid};
+use crate::think::NextThink;
+
+pub struct Loading {
+    pub catalogue: Catalogue,
+    pub messages: Recipes<Box<dyn AnyMessage>>,
+    /// Of the thinks that can be scheduled.
+    pub think_names: Arc<[String]>,
+    /// In bytes.
+    pub largest_save: u64,
+}
+
+impl Default for Loading {
+    fn default() -> Self {
+        let mut catalogue = Catalogue::default();
+        catalogue.add_bundle::<(Position, Layer, NextThink)>();
+        catalogue.add_resource::<TileGrid>();
+        let remedy = "handle it with `Builder::on_message`, or use `migrate_message` or `discard`";
+        let messages = Recipes::new("message", remedy);
+        Self { catalogue, messages, think_names: Arc::default(), largest_save: 1 << 30 }
+    }
+}
+
+impl Loading {
+    pub fn add_message<Old: Message, New: Message>(
+        &mut self,
+        migrate: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) {
+        self.messages.add(mail::recipe(migrate));
+    }
+}

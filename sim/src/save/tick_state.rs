@@ -1,0 +1,67 @@
+//! Saves, loads and compares what the tick keeps beside the world.
+
+use hashbrown::HashMap;
+use nextthink_core::WorldState;
+use nextthink_core::codec::Put;
+use nextthink_core::save::engine::{Extra, Loader, Saver};
+use nextthink_core::save::{Difference, LoadError, SaveError};
+
+use super::{forecast, mail};
+use crate::snapshot::TickState;
+use crate::think::NextThink;
+use crate::think::name::ThinkId;
+use crate::tick::program::Program;
+
+impl Extra for TickState {
+    fn save(&self, saver: &mut Saver) -> Result<(), SaveError> {
+        saver.bytes.put(self.seed);
+        saver.bytes.put_count(self.think_names.len());
+        self.think_names.iter().for_each(|name| saver.bytes.put_text(name));
+        forecast::save(&self.forecast, &mut saver.bytes);
+        mail::save(self.mail.iter(), saver)
+    }
+
+    fn diff(&self, other: &Self) -> Option<Difference> {
+        mail::diff([&self.mail, &other.mail])
+            .or_else(|| Difference::between("the seed", [self.seed, other.seed]))
+            .or_else(|| forecast::diff([&self.forecast, &other.forecast]))
+    }
+}
+
+/// All but the index.
+pub fn load(
+    loader: &mut Loader<'_>,
+    world: &WorldState,
+    program: &Program,
+) -> Result<TickState, LoadError> {
+    let seed = loader.cursor.get()?;
+    check_schedules(loader, world, program)?;
+    Ok(TickState {
+        seed,
+        think_names: program.loading.think_names.clone(),
+        forecast: forecast::load(&mut loader.cursor, world)?,
+        mail: mail::load(loader, &program.loading.messages)?.into(),
+        ..TickState::default()
+    })
+}
+
+/// Fails if an entity waits for a think that the saving program had and this one lacks.
+fn check_schedules(
+    loader: &mut Loader<'_>,
+    world: &WorldState,
+    program: &Program,
+) -> Result<(), LoadError> {
+    let mut lost = HashMap::new();
+    for _ in 0..loader.cursor.count()? {
+        let name = loader.cursor.text()?;
+        if !program.schedulable.by_id.contains_key(&ThinkId::of(name)) {
+            lost.insert(ThinkId::of(name), name);
+        }
+    }
+    let mut scheduled = world.query::<&NextThink>().filter(|next| next.due().is_some());
+    scheduled.find_map(|next| lost.get(&next.think())).map_or(Ok(()), |&name| {
+        let remedy =
+            "register it with `Builder::think_when_due`, and `named` if its name has changed";
+        Err(LoadError::Unknown { kind: "scheduled think", name: name.into(), remedy })
+    })
+}
