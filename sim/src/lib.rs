@@ -4,6 +4,7 @@ extern crate self as nextthink;
 
 mod builder;
 mod error;
+mod event;
 mod forecast;
 mod homes;
 mod input;
@@ -12,9 +13,11 @@ mod message;
 mod meter;
 mod parallel;
 mod recovery;
+mod rollback;
 #[cfg(feature = "save")]
 pub mod save;
 mod select;
+mod self_check;
 mod simd;
 mod simulation;
 mod snapshot;
@@ -24,7 +27,8 @@ mod think;
 mod tick;
 
 pub use builder::Builder;
-pub use error::{BuildError, Culprit, TickError};
+pub use error::{BuildError, Culprit, Fault, TickError};
+pub use event::Event;
 pub use glam;
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
@@ -41,6 +45,7 @@ pub use nextthink_derive::{Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
 pub use parallel::ParallelQuery;
 pub use recovery::OnPanic;
+pub use rollback::RollbackError;
 pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
