@@ -118,7 +118,7 @@ impl Builder {
                 self.first_error.get_or_insert(NameClash::new(&name, other, path).into());
             }
             #[cfg(feature = "save")]
-            program.loading.add_message(std::convert::identity::<F::Message>);
+            program.loading.add_message::<F::Message>();
             program.handlers.push(Vec::new());
             program.handlers.len() as u32 - 1
         });

@@ -14,4 +14,6 @@ mod manual {
     struct Performance;
     #[doc = include_str!("../../docs/races.md")]
     struct Races;
+    #[doc = include_str!("../../docs/saving.md")]
+    struct Saving;
 }

@@ -26,6 +26,9 @@ macro_rules! derives {
 
 derives! {
     /// Makes a type a component. `#[nextthink(name = "...")]` sets its stable name.
+    ///
+    /// For saves, this and the other derives take `#[nextthink(version = 1)]` and
+    /// `#[nextthink(serde)]` on the type, and `#[nextthink(default = ...)]` on a field.
     Component, CoreComponent: component, core_component;
     /// Makes a type a resource. `#[nextthink(name = "...")]` sets its stable name.
     Resource, CoreResource: resource, core_resource;

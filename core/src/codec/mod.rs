@@ -5,7 +5,7 @@
 //!          for each variant, for each of its fields:  length:u64  that field of those values
 //! ```
 
-#![allow(missing_docs, missing_debug_implementations)]
+#![allow(missing_docs)]
 
 mod bytes;
 mod coding;

@@ -66,7 +66,7 @@ impl Catalogue {
         migrate: impl Fn(Old) -> New + Send + Sync + 'static,
     ) {
         self.add_bundle::<New>();
-        self.components.add(column_recipe(migrate));
+        self.components.add_migration(column_recipe(migrate));
     }
 
     pub fn migrate_resource<Old: Resource, New: Resource>(
@@ -74,7 +74,7 @@ impl Catalogue {
         migrate: impl Fn(Old) -> New + Send + Sync + 'static,
     ) {
         self.add_resource::<New>();
-        self.resources.add(resource_recipe(migrate));
+        self.resources.add_migration(resource_recipe(migrate));
     }
 
     pub fn discard(&mut self, name: String) {

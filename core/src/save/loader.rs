@@ -148,6 +148,9 @@ impl<'a> Loader<'a> {
             };
             self.types.push(definition);
         }
-        self.types.get(number).map(|_| number).ok_or(LoadError::Corrupt("a type is missing"))
+        let (name, _) = self.types.get(number).ok_or(LoadError::Corrupt("a type is missing"))?;
+        // Each use looks the name up, so a huge one could make a small file take very long.
+        self.spend(name.len())?;
+        Ok(number)
     }
 }

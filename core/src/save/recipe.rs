@@ -12,8 +12,7 @@ type Read<Out> = dyn Fn(&Schema, &[u8]) -> Result<Out, Fault> + Send + Sync;
 /// Reads values as one Rust type, and makes an `Out` of them.
 pub struct Recipe<Out> {
     name: Cow<'static, str>,
-    /// The type that is read, and the one that it becomes.
-    types: [TypeId; 2],
+    makes: TypeId,
     schema: Option<Schema>,
     read: Box<Read<Out>>,
 }
@@ -27,7 +26,7 @@ impl<Out> Recipe<Out> {
         let codec = (old.codec)();
         Self {
             name: old.name,
-            types: [TypeId::of::<Old>(), TypeId::of::<New>()],
+            makes: TypeId::of::<New>(),
             schema: codec.as_ref().map(|codec| codec.schema.clone()),
             read: Box::new(move |stored, bytes| {
                 let codec = codec.as_ref().expect("a recipe without a schema fits nothing");
@@ -39,10 +38,6 @@ impl<Out> Recipe<Out> {
     fn gains_over(&self, stored: &Schema) -> Result<usize, Fault> {
         self.schema.as_ref().ok_or("only a derived impl can be loaded")?.gains_over(stored)
     }
-
-    fn is_migration(&self) -> bool {
-        self.types[0] != self.types[1]
-    }
 }
 
 /// The recipes for components, for resources or for messages.
@@ -50,32 +45,35 @@ pub struct Recipes<Out> {
     kind: &'static str,
     /// What to tell a user who has none for some name.
     remedy: &'static str,
-    /// Migrations come last.
-    recipes: Vec<Arc<Recipe<Out>>>,
+    present: Vec<Arc<Recipe<Out>>>,
+    migrations: Vec<Arc<Recipe<Out>>>,
 }
 
 impl<Out> Clone for Recipes<Out> {
     fn clone(&self) -> Self {
-        Self { recipes: self.recipes.clone(), ..*self }
+        Self { present: self.present.clone(), migrations: self.migrations.clone(), ..*self }
     }
 }
 
 impl<Out> Recipes<Out> {
     pub fn new(kind: &'static str, remedy: &'static str) -> Self {
-        Self { kind, remedy, recipes: Vec::new() }
+        Self { kind, remedy, present: Vec::new(), migrations: Vec::new() }
     }
 
+    /// Adds a type as it is, unless it is there.
     pub fn add(&mut self, recipe: Recipe<Out>) {
-        if !recipe.is_migration() && self.recipes.iter().any(|it| it.types == recipe.types) {
-            return;
+        if self.present.iter().all(|it| it.makes != recipe.makes) {
+            self.present.push(Arc::new(recipe));
         }
-        let at = if recipe.is_migration() { self.recipes.len() } else { 0 };
-        self.recipes.insert(at, Arc::new(recipe));
+    }
+
+    pub fn add_migration(&mut self, recipe: Recipe<Out>) {
+        self.migrations.push(Arc::new(recipe));
     }
 
     /// The type that a saved name stands for now.
     pub(super) fn target(&self, name: &str) -> Option<TypeId> {
-        self.named(name).next().map(|recipe| recipe.types[1])
+        self.named(name).next().map(|recipe| recipe.makes)
     }
 
     /// Reads values with the recipe that is closest to how they were stored.
@@ -103,6 +101,10 @@ impl<Out> Recipes<Out> {
     }
 
     fn named(&self, name: &str) -> impl Iterator<Item = &Recipe<Out>> {
-        self.recipes.iter().map(|it| &**it).filter(move |it| it.name == name)
+        self.present
+            .iter()
+            .chain(&self.migrations)
+            .map(|it| &**it)
+            .filter(move |it| it.name == name)
     }
 }

@@ -143,7 +143,10 @@ fn load_record(
         let id = match descriptor {
             _ if catalogue.discarded.contains(name) => None,
             Some(descriptor) => Some(register(registry, descriptor)?),
-            None => registry.id_of_name(name),
+            // One with hooks, which only the host can have registered.
+            None => {
+                registry.id_of_name(name).filter(|&id| registry.descriptor(id).type_id().is_none())
+            }
         };
         components.push((name, id));
     }

@@ -2,6 +2,7 @@
 
 use nextthink_core::{Bundle, Component, Resource};
 
+use super::mail;
 use crate::builder::Builder;
 use crate::message::Message;
 
@@ -46,7 +47,8 @@ impl Builder {
         mut self,
         migrate: impl Fn(Old) -> New + Send + Sync + 'static,
     ) -> Self {
-        self.program.loading.add_message(migrate);
+        self.program.loading.add_message::<New>();
+        self.program.loading.messages.add_migration(mail::recipe(migrate));
         self
     }
 

@@ -30,10 +30,7 @@ impl Default for Loading {
 }
 
 impl Loading {
-    pub fn add_message<Old: Message, New: Message>(
-        &mut self,
-        migrate: impl Fn(Old) -> New + Send + Sync + 'static,
-    ) {
-        self.messages.add(mail::recipe(migrate));
+    pub fn add_message<M: Message>(&mut self) {
+        self.messages.add(mail::recipe(std::convert::identity::<M>));
     }
 }

@@ -22,6 +22,7 @@ mod readers;
 mod records;
 mod rollback;
 mod row_order;
+mod saving;
 mod schedules;
 mod shared_pool;
 mod sleeping;
