@@ -57,24 +57,50 @@ impl std::fmt::Debug for StateHasher {
 }
 
 /// Widens pointer-sized integers, so that 32-bit and 64-bit hosts agree.
-#[derive(Default)]
-struct Portable(XxHash3_64);
+struct Portable {
+    stream: XxHash3_64,
+    /// Most writes are of a few bytes, and the stream is slow to take those one by one.
+    waiting: [u8; 256],
+    len: usize,
+}
+
+impl Default for Portable {
+    fn default() -> Self {
+        Self { stream: XxHash3_64::default(), waiting: [0; _], len: 0 }
+    }
+}
+
+impl Portable {
+    #[inline(never)]
+    fn flush_with(&mut self, bytes: &[u8]) {
+        self.stream.write(&self.waiting[..std::mem::take(&mut self.len)]);
+        self.stream.write(bytes);
+    }
+}
 
 impl Hasher for Portable {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        self.0.write(bytes);
+        let end = self.len + bytes.len();
+        let Some(room) = self.waiting.get_mut(self.len..end) else { return self.flush_with(bytes) };
+        room.copy_from_slice(bytes);
+        self.len = end;
     }
 
+    #[inline]
     fn write_usize(&mut self, value: usize) {
         self.write_u64(value as u64);
     }
 
+    #[inline]
     fn write_isize(&mut self, value: isize) {
         self.write_i64(value as i64);
     }
 
     fn finish(&self) -> u64 {
-        self.0.finish()
+        let mut stream = self.stream.clone();
+        stream.write(&self.waiting[..self.len]);
+        stream.finish()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Numbers, strings and runs of bytes. Reading checks every length against what is there.
 
+use std::borrow::Borrow;
+
 use super::plain::Plain;
 
 /// Bytes that no writer could have made.
@@ -15,13 +17,16 @@ impl From<Malformed> for super::Fault {
 pub trait Put {
     fn put<P: Plain>(&mut self, value: P);
 
+    /// Puts `count` values, and not their number.
+    fn put_all<P: Plain>(&mut self, values: impl Iterator<Item: Borrow<P>>, count: usize);
+
     fn put_count(&mut self, count: usize) {
         self.put(u32::try_from(count).expect("no list in a snapshot has 2^32 items"));
     }
 
     fn put_list<P: Plain>(&mut self, values: &[P]) {
         self.put_count(values.len());
-        values.iter().for_each(|&value| self.put(value));
+        self.put_all::<P>(values.iter(), values.len());
     }
 
     fn put_text(&mut self, text: &str) {
@@ -38,6 +43,14 @@ impl Put for Vec<u8> {
         let start = self.len();
         self.resize(start + P::SIZE, 0);
         value.store(&mut self[start..]);
+    }
+
+    #[inline]
+    fn put_all<P: Plain>(&mut self, values: impl Iterator<Item: Borrow<P>>, count: usize) {
+        let start = self.len();
+        self.resize(start + count * P::SIZE, 0);
+        let places = self[start..].chunks_exact_mut(P::SIZE.max(1));
+        places.zip(values).for_each(|(bytes, value)| value.borrow().store(bytes));
     }
 
     fn put_run<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> R {

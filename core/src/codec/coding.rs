@@ -2,13 +2,14 @@
 
 use std::any::type_name;
 use std::borrow::Borrow;
+use std::sync::Arc;
 
 use rmp_serde::{Deserializer, Serializer};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
-use super::bytes::{Cursor, Malformed};
+use super::bytes::{Cursor, Malformed, Put};
 use super::plain::Plain;
 
 /// Decoding recurses, so a deeper value could overflow the stack.
@@ -44,10 +45,7 @@ impl<F: Plain> Coding<F> for Fixed {
         count: usize,
         out: &mut Vec<u8>,
     ) -> Result<(), Fault> {
-        let start = out.len();
-        out.resize(start + count * F::SIZE, 0);
-        let places = out[start..].chunks_exact_mut(F::SIZE.max(1));
-        places.zip(values).for_each(|(bytes, value)| value.borrow().store(bytes));
+        out.put_all::<F>(values, count);
         Ok(())
     }
 
@@ -56,6 +54,50 @@ impl<F: Plain> Coding<F> for Fixed {
         let values = cursor.values(count)?;
         cursor.finish()?;
         Ok(values)
+    }
+}
+
+/// A container that is no more than a run of plain values.
+pub trait PlainList: AsRef<[Self::Item]> + From<Vec<Self::Item>> {
+    type Item: Plain;
+}
+
+impl<P: Plain> PlainList for Vec<P> {
+    type Item = P;
+}
+
+impl<P: Plain> PlainList for Box<[P]> {
+    type Item = P;
+}
+
+impl<P: Plain> PlainList for Arc<[P]> {
+    type Item = P;
+}
+
+/// The length of each list, and then its items.
+pub struct Listed;
+
+impl<F: PlainList> Coding<F> for Listed {
+    const IS_EXACT: bool = true;
+
+    fn kind() -> Option<String> {
+        Some(format!("[{}]", F::Item::kind()))
+    }
+
+    fn write(
+        values: impl Iterator<Item: Borrow<F>>,
+        _: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        values.for_each(|list| out.put_list(list.borrow().as_ref()));
+        Ok(())
+    }
+
+    fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault> {
+        let mut cursor = Cursor(bytes);
+        let lists = (0..count).map(|_| cursor.list().map(F::from)).collect::<Result<_, _>>()?;
+        cursor.finish()?;
+        Ok(lists)
     }
 }
 

@@ -55,7 +55,7 @@ macro_rules! __codec {
         #[allow(unused_imports)]
         use $crate::codec::probe::{
             NoCoding as _, NoDebug as _, NoDefault as _, NoEq as _, ViaBorrowed as _, ViaDebug as _,
-            ViaDefault as _, ViaEq as _, ViaPlain as _, ViaSerde as _,
+            ViaDefault as _, ViaEq as _, ViaList as _, ViaPlain as _, ViaSerde as _,
         };
         let probe = &&&&$crate::codec::probe::TypeProbe::<$ty>(::core::marker::PhantomData);
         $crate::codec::Field::<$ty, _> {

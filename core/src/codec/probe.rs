@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::coding::{Fixed, MessagePack, Unsavable};
+use super::coding::{Fixed, Listed, MessagePack, PlainList, Unsavable};
 use super::plain::Plain;
 
 pub struct TypeProbe<F>(pub PhantomData<F>);
@@ -39,6 +39,7 @@ macro_rules! choice {
 choice!(ViaBorrowed for &&&TypeProbe<&F>, &&&TypeProbe<Option<&F>>, &&&TypeProbe<Vec<&F>>
     where [?Sized]: coding -> PhantomData<fn() -> Unsavable> = PhantomData);
 choice!(ViaPlain for &&TypeProbe<F> where [Plain]: coding -> PhantomData<fn() -> Fixed> = PhantomData);
+choice!(ViaList for &&TypeProbe<F> where [PlainList]: coding -> PhantomData<fn() -> Listed> = PhantomData);
 choice!(ViaSerde for &TypeProbe<F> where [Serialize + DeserializeOwned]:
     coding -> PhantomData<fn() -> MessagePack> = PhantomData);
 choice!(NoCoding for TypeProbe<F> where []: coding -> PhantomData<fn() -> Unsavable> = PhantomData);

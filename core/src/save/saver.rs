@@ -24,11 +24,14 @@ pub(crate) enum Lineage {
     Column { chunk: ChunkId, type_number: usize },
 }
 
+/// One type can be a component under one name, and a message under another.
+type RustType = (TypeId, Cow<'static, str>);
+
 #[derive(Default)]
 pub struct Saver {
     pub bytes: Vec<u8>,
     /// The number and the codec of each Rust type.
-    rust_types: HashMap<(TypeId, Cow<'static, str>), (usize, Box<dyn Any>)>,
+    rust_types: HashMap<RustType, (usize, Box<dyn Any>)>,
     byte_types: HashMap<(String, Layout), usize>,
     /// Where each page is in `bytes`.
     pages: Vec<Range<usize>>,

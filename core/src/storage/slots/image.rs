@@ -63,11 +63,8 @@ impl Page {
     fn save(&self, out: &mut Vec<u8>) {
         self.access.read();
         let last = self.slots.iter().rposition(|slot| slot.epoch != 1 || !slot.is_free());
-        let start = out.len();
-        out.resize(start + last.map_or(0, |last| last + 1) * Stored::SIZE, 0);
-        for (bytes, slot) in out[start..].chunks_exact_mut(Stored::SIZE).zip(&self.slots) {
-            [slot.epoch, slot.place.0].store(bytes);
-        }
+        let stored = self.slots.iter().map(|slot| [slot.epoch, slot.place.0]);
+        out.put_all::<Stored>(stored, last.map_or(0, |last| last + 1));
     }
 
     fn load(bytes: &[u8]) -> Result<Self, LoadError> {

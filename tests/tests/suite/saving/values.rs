@@ -43,6 +43,8 @@ fn fields_of_every_kind_come_back() {
         unordered: HashMap<u8, u8>,
     }
     #[derive(Component, Clone, Debug)]
+    struct Lists(Vec<Option<Option<u8>>>, Box<[Vec3]>, std::sync::Arc<[Entity]>);
+    #[derive(Component, Clone, Debug)]
     struct Generic<T: Serialize + serde::de::DeserializeOwned + StateHash>(T);
 
     let owner = World::new().spawn(());
@@ -55,6 +57,8 @@ fn fields_of_every_kind_come_back() {
         library: (Position(Vec3::Y), Layer(3), NextThink::at(Tick(9), "wake"), Terrain::Water),
         unordered: [(1, 2)].into(),
     }]);
+    let lists = |count| Lists(vec![Some(None); count], [Vec3::Z].into(), vec![owner; count].into());
+    assert_survive(&[2, 0, 300].map(lists));
     assert_survive(&[Generic(vec![1.5f64])]);
     assert_survive(&[Tag, Tag]);
 }
@@ -89,14 +93,14 @@ fn a_field_without_a_codec_is_named() {
     enum Peer {
         Offline,
         Online { socket: Socket },
-        Named(Label, Option<Box<&'static str>>),
+        Named(Label, [&'static str; 1]),
     }
     #[derive(Clone)]
     struct ByHand;
     impl Component for ByHand {}
 
     assert_mentions(refusal(Peer::Online { socket: Socket }), &["`Peer`", "`socket`", "Socket`"]);
-    assert_mentions(refusal(Peer::Named("a", None)), &["`Peer`", "`0`", "&str"]);
+    assert_mentions(refusal(Peer::Named("a", ["b"])), &["`Peer`", "`0`", "&str"]);
     assert_mentions(refusal(ByHand), &["`ByHand`", "derived"]);
     let loaded = inline().declare::<Peer>().load(&bytes_of(&holding([Peer::Offline]))[..]);
     assert!(matches!(all(&loaded.unwrap())[..], [Peer::Offline]));
@@ -126,7 +130,7 @@ fn a_value_that_would_come_back_changed_is_refused() {
     struct Chain(Vec<Chain>);
     #[derive(Component, Clone)]
     enum Lossy {
-        Options(Vec<Option<Option<u8>>>),
+        Options(Vec<Option<Option<String>>>),
         Unit(Option<()>),
         Skipped(Forgetful),
         Unchecked(Opaque),
@@ -141,7 +145,7 @@ fn a_value_that_would_come_back_changed_is_refused() {
     let deep = (0..200).fold(Chain(Vec::new()), |inner, _| Chain(vec![inner]));
     assert_mentions(refusal(Lossy::Deep(deep)), &["`Lossy`", "depth"]);
     bytes_of(&holding([
-        Lossy::Options(vec![None, Some(Some(1))]),
+        Lossy::Options(vec![None, Some(Some("a".into()))]),
         Lossy::Skipped(Forgetful(1, 0)),
     ]));
 }
