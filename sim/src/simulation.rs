@@ -222,6 +222,7 @@ impl Simulation {
     }
 
     /// The inputs of the latest tick, if they and the snapshot before are all that it came from.
+    #[cfg_attr(not(feature = "save"), allow(dead_code))]
     pub(crate) fn last_inputs(&self) -> Option<&[Input]> {
         self.recent.last_inputs().filter(|_| self.origin.is_from_inputs)
     }
