@@ -50,7 +50,7 @@ impl Times {
 pub fn measure_and_report(args: &HistoryArgs) -> Result<(), Error> {
     let (mut times, depth) = (Times::default(), usize::from(args.depth));
     let start = |set_up: fn(Builder, usize) -> Builder| -> Result<Simulation, Error> {
-        let builder = set_up(args.scenario.set_up()?.builder, depth);
+        let builder = set_up(args.scenario.set_up()?.populated(), depth);
         let mut sim = builder.executor(Workers::PerCore.start()?).build()?;
         (0..WARMUP).try_for_each(|_| sim.tick())?;
         Ok(sim)

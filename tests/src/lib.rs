@@ -16,4 +16,6 @@ mod manual {
     struct Races;
     #[doc = include_str!("../../docs/time.md")]
     struct Time;
+    #[doc = include_str!("../../docs/saving.md")]
+    struct Saving;
 }

@@ -10,6 +10,7 @@ use crate::{Component, StateHash};
 ///
 /// One that is inside out, or has a number that is not finite, is never hit.
 #[derive(Component, StateHash, Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[nextthink(name = "nextthink::Shape")]
 pub enum Shape {
     /// A ball around the position.

@@ -24,6 +24,7 @@ mod restore;
 mod rewind;
 mod rollback;
 mod row_order;
+mod saving;
 mod schedules;
 mod self_check;
 mod shared_pool;
