@@ -14,6 +14,8 @@ mod meter;
 mod parallel;
 mod recovery;
 mod rollback;
+#[cfg(feature = "save")]
+pub mod save;
 mod select;
 mod self_check;
 mod simd;
@@ -31,9 +33,9 @@ pub use glam;
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
 pub use message::Message;
-#[doc(hidden)]
-pub use nextthink_core::__probe;
 pub use nextthink_core::traits::{Component, Resource, StateHash};
+#[doc(hidden)]
+pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
     AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
     HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,

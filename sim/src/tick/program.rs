@@ -48,6 +48,8 @@ pub struct Program {
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
     pub level: LevelFinder,
+    #[cfg(feature = "save")]
+    pub loading: crate::save::Loading,
     /// Tells what was cached for this program from what was cached for another.
     pub identity: Arc<()>,
 }

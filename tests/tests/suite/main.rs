@@ -26,6 +26,7 @@ mod restore;
 mod rewind;
 mod rollback;
 mod row_order;
+mod saving;
 mod schedules;
 mod self_check;
 mod shared_pool;
