@@ -1,50 +1,15 @@
 //! The entities around a point, before any filter.
 
-use std::cmp::Ordering;
-
 use glam::Vec3;
-use nextthink_core::Entity;
 
 use super::bounds::{Area, Bounds};
 use super::components::LayerSet;
-use super::filter::{Filter, InBox, TieBreak};
+use super::found::Found;
+use super::harvest::Crop;
 use super::points::Point;
 use super::tile::Ties;
 use super::tree::Tree;
 use super::view::View;
-
-/// An entity that a search found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Found {
-    /// The entity.
-    pub entity: Entity,
-    /// Where it is.
-    pub position: Vec3,
-    /// Its squared distance from the center, computed as `(x * x + y * y) + z * z`.
-    pub distance_squared: f32,
-}
-
-impl Found {
-    #[inline]
-    pub(super) fn order(&self, other: &Self, key: &impl TieBreak) -> Ordering {
-        let (a, b) = (self.entity, other.entity);
-        let by_distance = self.distance_squared.to_bits().cmp(&other.distance_squared.to_bits());
-        by_distance.then_with(|| key.compare(a, b).then(a.cmp(&b)))
-    }
-}
-
-impl<F: Filter<Found>> Filter<Found> for InBox<F> {
-    #[inline]
-    fn accepts(&self, found: &Found) -> bool {
-        self.bounds.holds(found.position) && self.inner.accepts(found)
-    }
-
-    #[inline]
-    fn bounds(&self) -> Bounds {
-        self.bounds.intersection(self.inner.bounds())
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Ball<'a, L> {
@@ -60,6 +25,22 @@ impl<'a, L: LayerSet> Ball<'a, L> {
     #[inline(always)]
     pub fn first_tree(&self) -> Option<&'a Tree> {
         self.view.exact_index()?.trees_on(self.layers).next().filter(|_| self.limit >= 0.0)
+    }
+
+    /// Fills `crop` with what `search` would visit, if that is quick. Otherwise leaves it empty.
+    #[inline]
+    pub fn harvest(&self, within: Bounds, (floor, limit): (f32, f32), crop: &mut Crop) -> bool {
+        let area = Area { center: self.center, floor, within };
+        let index = self.view.exact_index().filter(|_| limit >= 0.0);
+        let fits = index.is_some_and(|it| {
+            it.trees_on(self.layers).all(|tree| tree.harvest(&area, limit, crop))
+        });
+        if !fits {
+            crop.clear();
+        } else if within != Bounds::EVERYWHERE {
+            crop.retain(|found| within.holds(found.position));
+        }
+        fits
     }
 
     /// Calls `visit` with each entity in the box whose squared distance is from `floor` to `limit`,

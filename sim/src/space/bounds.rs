@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,

@@ -3,11 +3,11 @@
 use glam::Vec3;
 use nextthink_core::{Component, Entity};
 
-use super::ball::Found;
 use super::bounds::Bounds;
 use super::components::LayerSet;
 use super::filter::{Filter, InBox, TieBreak};
 use super::find::Find;
+use super::found::Found;
 use super::level::{Cluster, ClusterSet, Level};
 use super::shape::Shape;
 

@@ -3,13 +3,14 @@
 use glam::Vec3;
 use nextthink_core::Entity;
 
-use super::ball::{Ball, Found};
+use super::ball::Ball;
 use super::bounds::Bounds;
 use super::components::{LayerSet, Layers};
 use super::filter::{Anything, Filter, TieBreak};
+use super::found::Found;
 use super::glance::Glance;
 use super::points::{Point, is_sound};
-use super::shells::Shells;
+use super::shells::{Order, Shells};
 use super::tile::Ties;
 use super::tree::{TOGETHER, Tree, glance_at_each};
 use super::view::View;
@@ -69,16 +70,14 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
     /// further, and tests conditions, only as they are taken.
     #[inline]
     pub fn closest_first(self) -> Results<'a, L, F, K> {
-        Results { find: self, shells: Shells::new() }
+        Results { find: self, shells: Shells::new(Order::ClosestFirst) }
     }
 
     /// The entities in an order that means nothing, but is the same in every run. It is as lazy as
-    /// [`closest_first`](Self::closest_first), and quicker when there are a few dozen.
+    /// [`closest_first`](Self::closest_first), and quicker for up to a few hundred.
     #[inline]
     pub fn unsorted(self) -> Results<'a, L, F, K> {
-        let mut results = self.closest_first();
-        results.shells.try_all_at_once(&results.find.ball, results.find.filter.bounds());
-        results
+        Results { find: self, shells: Shells::new(Order::Any) }
     }
 
     /// The number of entities.
@@ -116,7 +115,7 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
     fn nearest_within(&self, limit: f32) -> Option<Found> {
         let Ball { view, center, layers, .. } = self.ball;
         let Some(index) = view.exact_index().filter(|_| F::ACCEPTS_ALL && limit >= 0.0) else {
-            return self.next_of(&mut Shells::new());
+            return self.next_of(&mut Shells::new(Order::ClosestFirst));
         };
         let others = index.trees_on(layers).skip(1);
         let limit =

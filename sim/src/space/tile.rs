@@ -292,6 +292,32 @@ impl Tile {
     /// Calls `visit` with each point within `limit`, a squared distance.
     #[inline(always)]
     pub fn search<S: Simd>(&self, simd: S, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+        self.scan(
+            simd,
+            area,
+            limit,
+            #[inline(always)]
+            |first, lanes, distances, limit| {
+                ones(lanes).all(|lane| {
+                    distances[lane] > *limit
+                        || visit(self.points.get(first + lane), distances[lane], limit)
+                            == Ties::Wanted
+                        || !self.is_pile
+                }) && *limit >= area.floor
+            },
+        );
+    }
+
+    /// Shows `visit` each block of points that may have some in the area: its first index, a bit
+    /// for each that is, and their squared distances. Returns false as soon as `visit` does.
+    #[inline(always)]
+    pub fn scan<S: Simd>(
+        &self,
+        simd: S,
+        area: &Area,
+        limit: &mut f32,
+        mut visit: impl FnMut(usize, u64, f32x16<S>, &mut f32) -> bool,
+    ) -> bool {
         let load = |point: Vec3| f32x4::load_array(simd, padded(point));
         let (center, reach) = (load(area.center), (reach(*limit) + self.slop) * 1.000_001);
         let (least, most) = (load(area.within.min) - self.slop, load(area.within.max) + self.slop);
@@ -304,22 +330,14 @@ impl Tile {
                     let distances = self.distances(simd, first, center);
                     let in_run = !(u64::MAX << (end - first).min(LANES));
                     let is_wanted = distances.simd_le(*limit) & distances.simd_ge(area.floor);
-                    for lane in ones(is_wanted.to_bitmask() & in_run) {
-                        if distances[lane] <= *limit
-                            && visit(self.points.get(first + lane), distances[lane], limit)
-                                == Ties::Refused
-                            && self.is_pile
-                        {
-                            return;
-                        }
-                    }
-                    if *limit < area.floor {
-                        return;
+                    if !visit(first, is_wanted.to_bitmask() & in_run, distances, limit) {
+                        return false;
                     }
                     first += LANES;
                 }
             }
         }
+        true
     }
 
     /// The points of neighbouring cells along the first axis.

@@ -82,6 +82,12 @@ impl Leaf {
         leaf
     }
 
+    #[inline(always)]
+    pub fn may_have(&self, area: &Area, limit: f32) -> bool {
+        let [nearest, furthest] = self.bounds.squared_distances_from(area.center);
+        (nearest <= limit) & (furthest >= area.floor) & self.bounds.meets(&area.within)
+    }
+
     /// Notes what the tile now holds.
     pub fn describe(&mut self, bounds: Bounds) {
         let places = &self.tile.points().places;
@@ -235,10 +241,9 @@ impl Tree {
 
     #[inline]
     pub fn search_leaf(&self, leaf: usize, area: &Area, limit: &mut f32, visit: Visit<'_>) {
-        let Leaf { tile, bounds, .. } = &self.leaves[leaf];
-        let [nearest, furthest] = bounds.squared_distances_from(area.center);
-        if nearest <= *limit && furthest >= area.floor && bounds.meets(&area.within) {
-            dispatch!(self.level, simd => tile.search(simd, area, limit, visit));
+        let leaf = &self.leaves[leaf];
+        if leaf.may_have(area, *limit) {
+            dispatch!(self.level, simd => leaf.tile.search(simd, area, limit, visit));
         }
     }
 

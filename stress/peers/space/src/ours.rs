@@ -32,7 +32,7 @@ pub fn set_up(scene: &Scene, threads: usize) -> Simulation {
             }
             Task::Ray => {
                 let hit = world.trace(at, at + body.ray(radius)).except(cx.entity()).first();
-                hit.and_then(|it| it.entity).into_iter().for_each(add);
+                hit.into_iter().for_each(|it| tally.add_hit(it.fraction));
             }
         }
     };

@@ -52,7 +52,7 @@ impl<const IS_OPTIMISED: bool> Index for Parry<IS_OPTIMISED> {
                 other => Cuboid::new(vector(other.bounds()[1])).cast_local_ray(&local, limit, true),
             }
         });
-        hit.into_iter().for_each(|(id, _)| tally.add(id));
+        hit.into_iter().for_each(|(_, fraction)| tally.add_hit(fraction));
     }
 
     fn update(&mut self, scene: &Scene, movers: &[u32], _: &[Vec3]) {

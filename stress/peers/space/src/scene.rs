@@ -47,22 +47,27 @@ pub struct Scene {
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub results: u64,
-    pub ids: u64,
+    pub sum: u64,
 }
 
 impl Tally {
-    pub fn add(&mut self, id: u32) {
-        (self.results, self.ids) = (self.results + 1, self.ids + u64::from(id));
+    pub fn add(&mut self, value: u32) {
+        (self.results, self.sum) = (self.results + 1, self.sum + u64::from(value));
+    }
+
+    /// By distance, since libraries choose differently among the shapes that a ray starts in.
+    pub fn add_hit(&mut self, fraction: f32) {
+        self.add((fraction * 1e6) as u32);
     }
 
     pub fn merge(self, other: Self) -> Self {
-        Self { results: self.results + other.results, ids: self.ids + other.ids }
+        Self { results: self.results + other.results, sum: self.sum + other.sum }
     }
 
     /// Libraries round differently at the very edge of a radius or a shape.
     pub fn is_close_to(self, other: Self) -> bool {
         let is_close = |a: u64, b: u64| a.abs_diff(b) <= a / 2000;
-        is_close(self.results, other.results) && is_close(self.ids, other.ids)
+        is_close(self.results, other.results) && is_close(self.sum, other.sum)
     }
 }
 

@@ -1,0 +1,75 @@
+//! Takes all the points of a small ball at once, with few branches that depend on them.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use nextthink_core::engine::ones;
+use smallvec::SmallVec;
+
+use super::bounds::Area;
+use super::found::Found;
+use super::points::distance_squared;
+use super::tile::{LANES, Tile};
+use super::tree::Tree;
+
+pub const INLINE: usize = 256;
+
+pub type Crop = SmallVec<[Found; INLINE]>;
+
+impl Tree {
+    /// Adds what `search` would visit to `crop`. Gives up, and returns false, if that is too many.
+    pub fn harvest(&self, area: &Area, mut limit: f32, crop: &mut Crop) -> bool {
+        dispatch!(self.level, simd => self.leaves_within(area.center, &mut limit, #[inline(always)] |leaf, limit| {
+            let leaf = &self.leaves[leaf];
+            if leaf.may_have(area, *limit) && !harvest_tile(simd, &leaf.tile, area, *limit, crop) {
+                *limit = -1.0;
+            }
+        }));
+        limit >= 0.0
+    }
+}
+
+#[inline(always)]
+fn harvest_tile<S: Simd>(simd: S, tile: &Tile, area: &Area, limit: f32, crop: &mut Crop) -> bool {
+    const PER_WORD: usize = 64 / LANES;
+    /// More blocks than this are rare even for a full crop.
+    const MOST_BLOCKS: usize = 64;
+    // The lanes that each block has in the ball, for the blocks that have any.
+    let (mut words, mut firsts) = ([0u64; MOST_BLOCKS / PER_WORD], [0u32; MOST_BLOCKS]);
+    let (mut blocks, mut count) = (0, crop.len());
+    let fits = tile.scan(
+        simd,
+        area,
+        &mut { limit },
+        #[inline(always)]
+        |first, lanes, _, _| {
+            words[blocks / PER_WORD % words.len()] |= lanes << (blocks % PER_WORD * LANES);
+            firsts[blocks % MOST_BLOCKS] = first as u32;
+            (blocks, count) =
+                (blocks + usize::from(lanes != 0), count + lanes.count_ones() as usize);
+            blocks < MOST_BLOCKS && count < INLINE
+        },
+    );
+    if fits {
+        let points = tile.points();
+        let entities = &points.entities[..];
+        let [xs, ys, zs] = points.axes.each_ref().map(|axis| &axis[..entities.len()]);
+        for (&word, firsts) in
+            words.iter().zip(firsts.as_chunks::<PER_WORD>().0).take(blocks.div_ceil(PER_WORD))
+        {
+            crop.extend(ones(word).map(
+                #[inline(always)]
+                |bit| {
+                    let index = firsts[bit / LANES % PER_WORD] as usize + bit % LANES;
+                    let (entity, position) =
+                        (entities[index], glam::vec3(xs[index], ys[index], zs[index]));
+                    Found {
+                        entity,
+                        position,
+                        distance_squared: distance_squared(position, area.center),
+                    }
+                },
+            ));
+        }
+    }
+    fits
+}
