@@ -29,7 +29,8 @@ pub struct Store {
     /// At or before the lowest free slot.
     pub free: FreeSlots,
     pub record: CommitRecord,
-    freezes: usize,
+    /// Whose turn it is to lose idle spares.
+    pub freezes: usize,
 }
 
 impl Store {

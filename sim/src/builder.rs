@@ -302,17 +302,16 @@ fn name_functions(
     program: &mut Program,
 ) -> Result<(), BuildError> {
     let (mut repeats, mut paths) = (HashMap::new(), HashMap::new());
-    // A function that is registered twice keeps its plain name where that is used to schedule it.
+    // Saves refer to scheduled thinks by name, so theirs never depend on the order of registration.
+    let is_scheduled = |code: &Result<_, _>| matches!(code, Ok(Code::Think(_, Timing::WhenDue)));
     let mut registrations: Vec<_> = (0..).zip(registrations).collect();
-    registrations.sort_by_key(|(_, it)| {
-        it.is_closure || !matches!(it.code, Ok(Code::Think(_, Timing::WhenDue)))
-    });
+    registrations.sort_by_key(|(_, it)| !is_scheduled(&it.code));
     let mut functions = Vec::new();
     let mut types = hashbrown::HashSet::new();
     for (index, Registration { name, is_named, is_closure, function, path, code }) in registrations
     {
         let is_repeat = !types.insert(function);
-        let is_numberable = !is_named && (is_closure || is_repeat);
+        let is_numberable = !is_named && !is_scheduled(&code) && (is_closure || is_repeat);
         let repeat: &mut u32 = repeats.entry(name.clone()).or_default();
         *repeat += 1;
         let name =

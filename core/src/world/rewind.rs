@@ -16,6 +16,7 @@ impl World {
         }
         state.registry = self.registry.clone();
         let mut old = std::mem::replace(&mut self.store, Store::new(state));
+        self.store.freezes = old.freezes;
         let Store { state, shops, slot_writer, .. } = &mut self.store;
         let chunks = old.state.chunks.iter().zip(&state.chunks);
         for ((mut kept, shop), chunks) in old.shops.into_iter().zip(shops).zip(chunks) {

@@ -40,8 +40,8 @@ pub fn rebalanced(tree: &Tree) -> Option<Tree> {
     Some(Tree::new((tree.group, tree.reach), root, builder.forks, builder.leaves))
 }
 
-/// A tree of `points`, whose shapes have at most this reach.
-pub fn built(group: Group, reach: f64, points: &mut [Point]) -> Tree {
+pub fn built(group: Group, points: &mut [Point]) -> Tree {
+    let reach = points.iter().map(|point| point.reach.0).fold(0.0, f32::max);
     let old = &Tree::empty(group);
     let mut builder = Builder { old, sizes: Vec::new(), forks: Vec::new(), leaves: Vec::new() };
     let root = builder.build(points, Bounds::EVERYWHERE);

@@ -2,9 +2,10 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, i32x4};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::bounds::Bounds;
+use super::ray::Ray;
 
 /// Maps coordinates to lines of cells. It never decreases, and the outer cells reach to infinity.
 #[derive(Clone, Copy, Default)]
@@ -71,31 +72,18 @@ impl Cells {
         (first, (first + 1).min(last.to_int::<i32x4<S>>()), below.min(above) * 0.999)
     }
 
-    /// The line of a coordinate, give or take `rounding`.
+    /// The start and span of a ray, and a distance, in units of cells. The distance is infinite if
+    /// the grid is so large that its points' offsets overflow.
     #[inline(always)]
-    pub fn line_at(&self, axis: usize, coordinate: f64) -> i32 {
-        let line = (coordinate - f64::from(self.origin[axis])) * f64::from(self.per_unit);
-        (line as i32).clamp(0, self.lines[axis] as i32 - 1)
-    }
-
-    /// Where a line begins and ends, give or take `rounding`.
-    #[inline(always)]
-    pub fn edges_of(&self, axis: usize, line: i32) -> [f64; 2] {
-        let edge =
-            |line: i32| f64::from(self.origin[axis]) + f64::from(line) * f64::from(self.side);
-        let is_last = line + 1 == self.lines[axis] as i32;
-        [
-            if line == 0 { f64::NEG_INFINITY } else { edge(line) },
-            if is_last { f64::INFINITY } else { edge(line + 1) },
-        ]
-    }
-
-    /// How far outside its line's edges rounding can leave a point.
-    #[inline(always)]
-    pub fn rounding(&self) -> f64 {
-        let longest = f64::from(self.side) * f64::from(self.lines.iter().sum::<u32>());
-        // Past this, a point's offset from the origin can overflow.
-        if longest < 1e38 { longest * 1e-6 } else { f64::MAX }
+    pub fn scale(&self, ray: &Ray, distance: f64) -> (DVec3, DVec3, f64) {
+        let (origin, per_unit) =
+            (Vec3::from_slice(&self.origin).as_dvec3(), f64::from(self.per_unit));
+        let is_vast = self.side * self.lines.iter().sum::<u32>() as f32 > 1e38;
+        (
+            (ray.start - origin) * per_unit,
+            ray.span * per_unit,
+            if is_vast { f64::INFINITY } else { distance * per_unit },
+        )
     }
 
     /// The cell where three lines cross.

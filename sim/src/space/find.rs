@@ -153,6 +153,18 @@ impl<L: LayerSet, F: Filter<Found>, K: TieBreak> Iterator for Results<'_, L, F, 
     fn next(&mut self) -> Option<Found> {
         self.find.next_of(&mut self.shells)
     }
+
+    #[inline]
+    fn fold<T, Step: FnMut(T, Found) -> T>(mut self, mut total: T, mut step: Step) -> T {
+        while let Some(found) = self.next() {
+            total = step(total, found);
+            let accepted = |total, found| {
+                if self.find.filter.accepts(&found) { step(total, found) } else { total }
+            };
+            total = self.shells.fold_shell(total, accepted);
+        }
+        total
+    }
 }
 
 impl<L, F, K> std::fmt::Debug for Results<'_, L, F, K> {

@@ -32,7 +32,7 @@ impl Tree {
 fn harvest_tile<S: Simd>(simd: S, tile: &Tile, area: &Area, limit: f32, crop: &mut Crop) -> bool {
     const PER_WORD: usize = 64 / LANES;
     /// More blocks than this are rare even for a full crop.
-    const MOST_BLOCKS: usize = 64;
+    const MOST_BLOCKS: usize = 128;
     // The lanes that each block has in the ball, for the blocks that have any.
     let (mut words, mut firsts) = ([0u64; MOST_BLOCKS / PER_WORD], [0u32; MOST_BLOCKS]);
     let (mut blocks, mut count) = (0, crop.len());

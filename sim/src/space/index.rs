@@ -9,7 +9,7 @@ use nextthink_core::{Log, Tick};
 use super::balance::built;
 use super::components::{Layer, LayerSet, Position};
 use super::points::{Point, filed};
-use super::shape::Shape;
+use super::shape::Reach;
 use super::tree::{Group, Tree};
 
 /// A tree for each group that has entities. Unchanged tiles are shared between snapshots.
@@ -49,20 +49,14 @@ impl Index {
 
     /// The index of a tick in the log. Its points have no places, so it cannot be kept up.
     pub(super) fn from_log(log: &Log, tick: Tick) -> Self {
-        let mut groups: BTreeMap<Group, (f64, Vec<Point>)> = BTreeMap::new();
+        let mut groups: BTreeMap<Group, Vec<Point>> = BTreeMap::new();
         for (entity, layer) in log.every::<Layer>(tick) {
             let Some(Position(position)) = log.locate(tick, entity) else { continue };
-            let shape = log.locate::<Shape>(tick, entity);
-            let (reach, points) = groups.entry(Group::of(layer, shape)).or_default();
-            *reach = reach.max(shape.and_then(Shape::reach).unwrap_or(0.0));
-            points.push(Point { entity, place: Place::NOWHERE, position: position.map(filed) });
+            let (reach, position) = (Reach::of(log.locate(tick, entity)), position.map(filed));
+            let point = Point { entity, place: Place::NOWHERE, position, reach };
+            groups.entry(Group::of(layer, reach)).or_default().push(point);
         }
-        Self::new(
-            groups
-                .into_iter()
-                .map(|(group, (reach, mut points))| built(group, reach, &mut points))
-                .collect(),
-        )
+        Self::new(groups.into_iter().map(|(group, mut points)| built(group, &mut points)).collect())
     }
 
     #[inline]

@@ -24,6 +24,7 @@ mod cells;
 mod components;
 mod conditions;
 mod contact;
+mod course;
 mod filter;
 mod find;
 mod found;

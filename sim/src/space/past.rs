@@ -12,7 +12,7 @@ use once_cell::race::OnceBox;
 use super::components::{Layer, Position};
 use super::index::Index;
 use super::points::{Point, Points, is_sound};
-use super::shape::{Shape, Size};
+use super::shape::{Reach, Shape, Size};
 use super::tree::{Leaf, Tree};
 
 /// A frame for each tick in the log, oldest first, or none without lag compensation.
@@ -133,7 +133,8 @@ impl Interval<'_> {
                     let strays = newcomers.map(|point| {
                         let before = self.log.locate::<Layer>(self.tick, point.entity);
                         has_other_layers |= before.is_some_and(|&layer| layer != tree.group.layer);
-                        self.stray(point, 0.0)
+                        let held = Reach::of(self.log.locate(self.tick, point.entity));
+                        self.stray(point, 0.0) + held.0.max(0.0)
                     });
                     strays.reduce(f32::max)
                 }

@@ -7,6 +7,7 @@ use nextthink_core::Entity;
 use nextthink_core::engine::Place;
 
 use super::bounds::Bounds;
+use super::shape::Reach;
 use crate::simd::vectorised;
 
 /// A coordinate as the index files it: NaN and infinities become the largest finite values, which
@@ -36,12 +37,15 @@ pub struct Point {
     pub place: Place,
     /// Already filed.
     pub position: Vec3,
+    pub reach: Reach,
 }
 
 #[derive(Clone, Default)]
 pub struct Points {
     /// These may be longer than the others.
     pub axes: [Vec<f32>; 3],
+    /// Likewise, and empty in a tile of entities without shapes.
+    pub reaches: Vec<f32>,
     pub entities: Vec<Entity>,
     /// Where each entity was last seen, which saves going through the slot table.
     pub places: Vec<Place>,
@@ -56,7 +60,17 @@ impl Points {
     #[inline]
     pub fn get(&self, index: usize) -> Point {
         let position = Vec3::new(self.axes[0][index], self.axes[1][index], self.axes[2][index]);
-        Point { entity: self.entities[index], place: self.places[index], position }
+        Point {
+            entity: self.entities[index],
+            place: self.places[index],
+            position,
+            reach: self.reach(index),
+        }
+    }
+
+    #[inline]
+    pub fn reach(&self, index: usize) -> Reach {
+        self.reaches.get(index).map_or(Reach::NONE, |&reach| Reach(reach))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Point> {
@@ -65,7 +79,7 @@ impl Points {
 
     /// Removes every entity, and makes each axis `len` long. Memory grows in small steps, since
     /// tiles hold most of the index and change their size slowly.
-    pub fn clear_for(&mut self, len: usize) {
+    pub fn clear_for(&mut self, len: usize, has_shapes: bool) {
         fn fit<T>(items: &mut Vec<T>, len: usize) {
             if !(len..2 * len).contains(&items.capacity()) {
                 *items = Vec::with_capacity(len + len / 8);
@@ -75,7 +89,8 @@ impl Points {
         self.places.clear();
         fit(&mut self.entities, len);
         fit(&mut self.places, len);
-        for axis in &mut self.axes {
+        self.reaches.clear();
+        for axis in self.axes.iter_mut().chain(has_shapes.then_some(&mut self.reaches)) {
             fit(axis, len);
             axis.resize(len, 0.0);
         }

@@ -1,15 +1,15 @@
 //! Brings one tile up to date with the world.
 
 use fearless_simd::{Level, dispatch};
+use nextthink_core::Entity;
 use nextthink_core::engine::{Counted, Frozen, Place, Spares, clear_for_reuse};
-use nextthink_core::{Entity, Lookup};
 
 use super::components::{Layer, Position};
 use super::points::{Point, Points, filed};
-use super::shape::Shape;
+use super::shape::{Reach, Shape};
 use super::survey::MOST_VACATED;
 use super::tile::{Splice, Tile};
-use super::tree::{Group, Leaf};
+use super::tree::Leaf;
 
 /// Aligned so that the jobs of neighbouring tiles never write to one cache line.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct TileWork {
     pub is_stale: bool,
     /// Whether any of its entities may have changed place or left.
     pub is_shuffled: bool,
-    /// Places where that may have happened, or where an entity may have changed its group.
+    /// Places where that may have happened, or where an entity may have changed its layer or shape.
     pub vacated: Vec<Place>,
     pub arrivals: Vec<Point>,
     /// Points that have left the tile's region, for another tile to take in.
@@ -54,7 +54,7 @@ pub struct Bench {
 }
 
 pub struct TileJob<'a> {
-    pub group: Group,
+    pub layer: Layer,
     pub level: Level,
     pub leaf: &'a mut Leaf,
     pub work: &'a mut TileWork,
@@ -62,8 +62,8 @@ pub struct TileJob<'a> {
 
 impl TileJob<'_> {
     pub fn run(self, world: &Frozen, bench: &mut Bench) {
-        let Self { group, level, leaf, work } = self;
-        dispatch!(level, _ => bench.find_places(&leaf.tile, world, group, work));
+        let Self { layer, level, leaf, work } = self;
+        dispatch!(level, _ => bench.find_places(&leaf.tile, world, layer, work));
         (work.is_stale, work.is_shuffled, work.was_refreshed) = (false, false, true);
         clear_for_reuse(&mut work.vacated);
         if std::mem::take(&mut work.is_rewound) {
@@ -100,8 +100,12 @@ impl TileJob<'_> {
                 followed = Some(bounds);
             }
         } else {
-            let members = old.points().entities.iter().zip(&*places);
-            points.extend(members.filter_map(|(&entity, &place)| read(entity, place, positions)));
+            let members = old.points().entities.iter().zip(&*places).enumerate();
+            points.extend(members.filter_map(|(index, (&entity, &place))| {
+                let (position, reach) =
+                    (positions.at(place)?.0.map(filed), old.points().reach(index));
+                Some(Point { entity, place, position, reach })
+            }));
             points.extend_from_slice(&work.arrivals);
         }
         clear_for_reuse(&mut work.arrivals);
@@ -117,15 +121,11 @@ impl TileJob<'_> {
     }
 }
 
-fn read(entity: Entity, place: Place, positions: Lookup<'_, Position>) -> Option<Point> {
-    Some(Point { entity, place, position: positions.at(place)?.0.map(filed) })
-}
-
 impl Bench {
-    /// Lists where each of the tile's entities is now, and a removal for each that is no longer in
-    /// `group`. Only those that `work` casts doubt on are looked up.
+    /// Lists where each of the tile's entities is now, and a removal for each that is no longer on
+    /// `layer` or has another reach. Only those that `work` casts doubt on are looked up.
     #[inline(always)]
-    fn find_places(&mut self, tile: &Tile, world: &Frozen, group: Group, work: &TileWork) {
+    fn find_places(&mut self, tile: &Tile, world: &Frozen, layer: Layer, work: &TileWork) {
         let Points { entities: members, places, .. } = tile.points();
         self.doubts.clear();
         if work.vacated.len() > MOST_VACATED {
@@ -149,11 +149,12 @@ impl Bench {
         self.splices.clear();
         let (layers, positions) = (world.lookup::<Layer>(), world.lookup::<Position>());
         let shapes = world.lookup::<Shape>();
-        let is_member = |&place: &Place| {
-            layers.at(place).is_some_and(|&layer| Group::of(layer, shapes.at(place)) == group)
-                && positions.at(place).is_some()
-        };
         for &index in &self.doubts {
+            let is_member = |&place: &Place| {
+                layers.at(place) == Some(&layer)
+                    && positions.at(place).is_some()
+                    && Reach::of(shapes.at(place)) == tile.points().reach(index)
+            };
             let place = world.place(members[index]).filter(is_member);
             self.places[index] = place.unwrap_or(Place::NOWHERE);
             self.splices.extend(place.is_none().then_some((index, Splice::Remove)));

@@ -79,18 +79,29 @@ impl Blend for Shape {
     }
 }
 
-/// Shapes whose reach is within a factor of four. Each is indexed apart, so that a few huge
-/// entities do not widen every search among the tiny ones.
+/// A shape's reach as the index files it: rounded up, and negative for no sound shape.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach(pub f32);
+
+impl Reach {
+    pub const NONE: Self = Self(-1.0);
+
+    #[inline]
+    pub fn of(shape: Option<&Shape>) -> Self {
+        shape.and_then(Shape::reach).map_or(Self::NONE, |reach| Self((reach as f32).next_up()))
+    }
+
+    #[inline]
+    pub fn size(self) -> Size {
+        if self == Self::NONE { Size::SHAPELESS } else { Size(1 + (self.0.to_bits() >> 25) as u8) }
+    }
+}
+
+/// Shapes whose reach is within a factor of 16. Each is indexed apart, so that a few huge entities
+/// do not widen every trace among the tiny ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size(u8);
 
 impl Size {
     pub const SHAPELESS: Self = Self(0);
-
-    #[inline]
-    pub fn of(shape: Option<&Shape>) -> Self {
-        let Some(reach) = shape.and_then(Shape::reach) else { return Self::SHAPELESS };
-        let exponent = (reach as f32).to_bits() >> 23 & 0xFF;
-        Self(1 + (exponent / 2) as u8)
-    }
 }

@@ -70,6 +70,17 @@ impl Shells {
         Some(self.shell[index])
     }
 
+    /// The rest of the current shell.
+    #[inline(always)]
+    pub fn fold_shell<T>(&mut self, start: T, step: impl FnMut(T, Found) -> T) -> T {
+        let (shell, rest) = (&self.shell[..], self.taken..self.shell.len());
+        self.taken = shell.len();
+        match &self.ranking {
+            Some(ranking) => rest.map(|rank| shell[ranking.index_at(rank)]).fold(start, step),
+            None => shell[rest].iter().copied().fold(start, step),
+        }
+    }
+
     #[inline(never)]
     fn refill(&mut self, ball: &Ball<'_, impl LayerSet>, within: Bounds, key: &impl TieBreak) {
         self.shell.clear();

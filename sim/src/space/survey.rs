@@ -6,7 +6,7 @@ use nextthink_core::{Entity, World, WorldState};
 use super::components::{Layer, Layers, Position};
 use super::index::Index;
 use super::points::{Point, filed};
-use super::shape::Shape;
+use super::shape::{Reach, Shape};
 use super::tree::Group;
 use crate::simd::vectorised;
 use crate::snapshot::Snapshot;
@@ -25,8 +25,6 @@ pub struct Survey {
     pub shuffled_layers: Layers,
     /// Each with its leaf, which is 0 in a group that has no tree yet.
     pub joined: Vec<(Group, usize, Point)>,
-    /// Shapes that reach further than their tree allows for.
-    pub grown: Vec<(Group, f64)>,
     rows: Vec<Row>,
 }
 
@@ -54,8 +52,8 @@ impl<'a> Indexed<'a> {
     }
 
     #[inline]
-    fn group(&self, row: usize) -> Group {
-        Group::of(self.layers[row], self.shapes.get(row))
+    fn filing(&self, row: usize) -> (Layer, Reach) {
+        (self.layers[row], Reach::of(self.shapes.get(row)))
     }
 }
 
@@ -63,7 +61,6 @@ impl Survey {
     pub fn is_empty(&self) -> bool {
         self.stale_tiles.is_empty()
             && self.joined.is_empty()
-            && self.grown.is_empty()
             && self.moved_layers | self.shuffled_layers == Layers::default()
     }
 
@@ -71,7 +68,6 @@ impl Survey {
     pub fn take(&mut self, before: &Snapshot, after: &World, chunk: ChunkId, most_marks: usize) {
         clear_for_reuse(&mut self.stale_tiles);
         clear_for_reuse(&mut self.joined);
-        clear_for_reuse(&mut self.grown);
         (self.moved_layers, self.shuffled_layers) = Default::default();
         let (old, new) = (Indexed::of(before, chunk), Indexed::of(after, chunk));
         let (common, index) = (old.entities.len().min(new.entities.len()), &before.extra().index);
@@ -130,22 +126,18 @@ impl Survey {
         }
 
         for row in rows_of(new) {
-            let (entity, group) = (new.entities[row], new.group(row));
-            let tree = index.tree(group);
-            let reach = new.shapes.get(row).and_then(Shape::reach);
-            let is_further = |&reach: &f64| tree.is_none_or(|tree| reach > tree.reach);
-            self.grown.extend(reach.filter(is_further).map(|reach| (group, reach)));
+            let (entity, (layer, reach)) = (new.entities[row], new.filing(row));
             let was = before.place(entity).and_then(|place| {
                 before.lookup::<Position>().at(place)?;
-                Some(Group::of(*before.lookup().at(place)?, before.lookup().at(place)))
+                Some((*before.lookup().at(place)?, Reach::of(before.lookup().at(place))))
             });
-            if was != Some(group) {
-                let position = new.positions[row].0.map(filed);
-                let leaf = tree.map_or(0, |tree| tree.leaf_for(position));
+            if was != Some((layer, reach)) {
+                let (group, position) = (Group::of(layer, reach), new.positions[row].0.map(filed));
+                let leaf = index.tree(group).map_or(0, |tree| tree.leaf_for(position));
                 self.joined.push((
                     group,
                     leaf,
-                    Point { entity, place: Place::new(chunk, row), position },
+                    Point { entity, place: Place::new(chunk, row), position, reach },
                 ));
             }
         }
@@ -154,7 +146,8 @@ impl Survey {
 
     /// Marks the tiles that may have the entity that was in `row`.
     fn mark(&mut self, index: &Index, old: &Indexed<'_>, row: usize, vacated: Option<Place>) {
-        let (group, position) = (old.group(row), old.positions[row].0.map(filed));
+        let ((layer, reach), position) = (old.filing(row), old.positions[row].0.map(filed));
+        let group = Group::of(layer, reach);
         let tree = index.tree(group).expect("the entity was indexed");
         tree.leaves_within(position, &mut 0.0, |leaf, _| {
             self.stale_tiles.push((group, leaf, vacated))

@@ -1,11 +1,12 @@
 //! Finds the points of a tree that are near a ray.
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16};
 use glam::DVec3;
 use nextthink_core::engine::ones;
 use smallvec::SmallVec;
 
+use super::course::Course;
 use super::points::Point;
 use super::ray::{Ray, Stretch};
 use super::tile::{LANES, Tile};
@@ -36,8 +37,8 @@ impl Path {
 }
 
 impl Tree {
-    /// Calls `visit` with each point that is within its leaf's reach of the path up to `limit`, and
-    /// with few others. Earlier ones tend to come first. No leaf's reach is above `most_reach`.
+    /// Calls `visit` with each point whose own reach, and its leaf's, takes in the path up to `limit`,
+    /// and with few others. Earlier ones tend to come first. No leaf's reach is above `most_reach`.
     pub fn sweep(
         &self,
         path: &Path,
@@ -45,7 +46,7 @@ impl Tree {
         limit: &mut f64,
         visit: Visit<'_>,
     ) {
-        let widened = |reach: f64| reach * 1.000_001 + path.margin;
+        let widened = |reach: f64| (reach + f64::from(self.reach)) * 1.000_001 + path.margin;
         let most_reach = widened(most_reach);
         let mut later: SmallVec<[_; 32]> = SmallVec::new();
         let mut next = Some((self.root, Stretch::WHOLE));
@@ -67,16 +68,16 @@ impl Tree {
                     next = Some((children[first], parts[first]));
                 }
                 Node::Leaf(index) => {
-                    let (leaf, Some(reach)) = (&self.leaves[index], reach_of(index).map(widened))
-                    else {
+                    let (leaf, Some(extra)) = (&self.leaves[index], reach_of(index)) else {
                         continue;
                     };
+                    let reach = widened(extra);
                     let (min, max) =
                         (leaf.bounds.min.as_dvec3() - reach, leaf.bounds.max.as_dvec3() + reach);
                     let stretch =
                         (0..3).fold(stretch, |it, axis| path.clip(it, axis, min[axis], max[axis]));
-                    if !stretch.is_empty() {
-                        dispatch!(self.level, simd => sweep_tile(simd, &leaf.tile, (path, stretch), reach, limit, visit));
+                    if !stretch.is_empty() && leaf.len > 0 {
+                        dispatch!(self.level, simd => sweep_tile(simd, &leaf.tile, (path, stretch), (reach, extra + path.margin), limit, visit));
                     }
                 }
             }
@@ -84,86 +85,81 @@ impl Tree {
     }
 }
 
-/// Goes through the rows of cells that the path comes near, in the order in which it does.
+/// Goes through the rows of cells that the path comes near, in the order in which it does. `reach`
+/// is the most that a point's own and `extra` add up to.
 #[inline(always)]
 fn sweep_tile<S: Simd>(
     simd: S,
     tile: &Tile,
     (path, stretch): (&Path, Stretch),
-    reach: f64,
+    (reach, extra): (f64, f64),
     limit: &mut f64,
     visit: Visit<'_>,
 ) {
     let (cells, slop) = tile.cells();
-    let (ray, pad) = (path.ray, reach + f64::from(slop) + cells.rounding());
-    let lines = |axis: usize, stretch: Stretch| {
-        let [a, b] = [stretch.from, stretch.to].map(|it| ray.start[axis] + ray.span[axis] * it);
-        let (low, high) = if a < b { (a, b) } else { (b, a) };
-        (cells.line_at(axis, low - pad), cells.line_at(axis, high + pad))
-    };
-    let in_order = |axis: usize, stretch: Stretch| {
-        let (low, high) = lines(axis, stretch);
-        (0..high - low + 1)
-            .map(move |step| if ray.span[axis] < 0.0 { high - step } else { low + step })
-    };
-    let within = |axis: usize, line: i32, stretch: Stretch| {
-        let [low, high] = cells.edges_of(axis, line);
-        path.clip(stretch, axis, low - pad, high + pad)
-    };
-    let rod = Rod::new(&ray, stretch, reach);
+    let part =
+        Ray { start: path.ray.at(stretch.from), span: path.ray.span * (stretch.to - stretch.from) };
+    let [x, y, z] = Course::along_axes(&part, cells, reach + f64::from(slop));
+    let (rod, per_fraction) = (Rod::new(&part, extra, reach), (stretch.to - stretch.from).recip());
+    let mut end = 1.0;
 
-    for z in in_order(2, stretch) {
-        let stretch = within(2, z, stretch.up_to(*limit));
-        if stretch.is_empty() {
-            continue;
+    for layer in z.lines_in_order([0.0, end]) {
+        let times = z.times_in(layer, [0.0, end]);
+        if times[0] > end {
+            return;
         }
-        for y in in_order(1, stretch) {
-            let stretch = within(1, y, stretch.up_to(*limit));
-            if stretch.is_empty() {
-                continue;
-            }
-            let (low, high) = lines(0, stretch);
-            let (mut first, end) = tile.run(low, high, y, z);
-            while first < end {
-                let in_run = !(u64::MAX << (end - first).min(LANES));
+        for row in y.lines_in_order(times) {
+            let [low, high] = x.lines_during(y.times_in(row, times));
+            let (mut first, last) = tile.run(low, high, row, layer);
+            loop {
+                let in_run = !(u64::MAX << (last - first).min(LANES));
                 for lane in ones(rod.covers(simd, tile, first) & in_run) {
                     visit(tile.points().get(first + lane), limit);
+                    end = end.min(((*limit - stretch.from) * per_fraction) as f32 + 1e-6);
                 }
                 first += LANES;
+                if first >= last {
+                    break;
+                }
             }
         }
     }
 }
 
-/// A stretch of a ray, thickened by the reach and by what single precision can lose.
+/// A ray, thickened by a reach and by what single precision can lose.
 struct Rod {
     start: [f32; 3],
     direction: [f32; 3],
     length: f32,
-    radius_squared: f32,
+    radius: f32,
 }
 
 impl Rod {
     #[inline(always)]
-    fn new(ray: &Ray, stretch: Stretch, reach: f64) -> Self {
-        let (start, span) = (ray.at(stretch.from), ray.span * (stretch.to - stretch.from));
+    fn new(&Ray { start, span }: &Ray, extra: f64, most_reach: f64) -> Self {
         let length = span.length();
-        let radius = reach + (start.abs().max_element() * 0.2 + length + reach) * 2e-6 + 1e-18;
+        let margin = (start.abs().max_element() * 0.2 + length + most_reach) * 2e-6 + 1e-18;
         Self {
             start: start.as_vec3().to_array(),
-            direction: if length > 0.0 { (span / length).as_vec3().to_array() } else { [0.0; 3] },
+            direction: if length > 0.0 {
+                (span * length.recip()).as_vec3().to_array()
+            } else {
+                [0.0; 3]
+            },
             length: length as f32,
-            radius_squared: (radius * radius) as f32,
+            radius: (extra + margin) as f32,
         }
     }
 
-    /// A bit for each point from `first` on that may be inside.
+    /// A bit for each point from `first` on whose own reach may touch it.
     #[inline(always)]
     fn covers<S: Simd>(&self, simd: S, tile: &Tile, first: usize) -> u64 {
         let ([x, y, z], [dx, dy, dz]) = (tile.offsets(simd, first, self.start), self.direction);
         let along = (x * dx + y * dy + z * dz).max(0.0).min(self.length);
         let (x, y, z) = (x - along * dx, y - along * dy, z - along * dz);
-        // Negated, so that an overflow to NaN counts as inside.
-        !(x * x + y * y + z * z).simd_gt(self.radius_squared).to_bitmask()
+        let radius =
+            f32x16::from_slice(simd, &tile.points().reaches[first..first + LANES]) + self.radius;
+        // Negated, so that an overflow to NaN counts as touching.
+        !(x * x + y * y + z * z).simd_gt(radius * radius).to_bitmask()
     }
 }

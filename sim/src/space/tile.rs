@@ -13,6 +13,7 @@ use super::bounds::{Area, Bounds, reach};
 use super::cells::{Cells, padded};
 use super::components::Position;
 use super::points::{Point, Points};
+use super::shape::Reach;
 
 /// Two cells then mostly fit one load, and the four around a spot nearly always hold its nearest point.
 const POINTS_PER_CELL: usize = 6;
@@ -90,6 +91,7 @@ impl Tile {
             (std::mem::take(&mut self.starts), std::mem::take(&mut self.points));
         starts.clone_from(&source.starts);
         points.axes.clone_from(&source.points.axes);
+        points.reaches.clone_from(&source.points.reaches);
         points.entities.clone_from(&source.points.entities);
         points.places.clone_from(&source.points.places);
         *self = Self { starts, points, ..*source };
@@ -121,9 +123,10 @@ impl Tile {
         let share = 0.04 + 0.005 * source.first().map_or(0, |it| it.entity.slot() % 17) as f32;
         (self.slop, self.most_slop, self.splices_left) =
             (0.0, self.cells.side * share, 8 + count / 2);
-        // A pile allows no slop, so only a splice could spoil it without a new sorting.
+        // A pile allows no slop, so only a splice could spoil it without a new sorting. An empty
+        // tile does not know whether it is for shapes.
         self.is_pile = count > LANES && bounds.min == bounds.max;
-        if self.is_pile {
+        if self.is_pile || count == 0 {
             source.sort_unstable_by_key(|point| point.entity);
             self.splices_left = 0;
         }
@@ -142,8 +145,9 @@ impl Tile {
             *start = total;
         }
 
-        self.points.clear_for(count + LANES);
-        let Points { axes, entities, places } = &mut self.points;
+        self.points
+            .clear_for(count + LANES, source.first().is_some_and(|it| it.reach != Reach::NONE));
+        let Points { axes, reaches, entities, places } = &mut self.points;
         entities.extend(source.iter().map(|point| point.entity));
         places.resize(count, Place::NOWHERE);
         for (&cell, point) in cells.iter().zip(&*source) {
@@ -151,6 +155,9 @@ impl Tile {
             let to = std::mem::replace(next, *next + 1) as usize;
             (axes[0][to], axes[1][to], axes[2][to]) = point.position.into();
             (entities[to], places[to]) = (point.entity, point.place);
+            if let Some(reach) = reaches.get_mut(to) {
+                *reach = point.reach.0;
+            }
         }
         self.starts.pop();
         self.note_flat_axes(bounds)
@@ -168,7 +175,8 @@ impl Tile {
         places.iter().for_each(|&place| positions.prefetch(place));
         self.starts.clone_from(&old.starts);
         let points = &mut self.points;
-        points.clear_for(places.len() + splices.len() + LANES);
+        let has_shapes = !old.points.reaches.is_empty();
+        points.clear_for(places.len() + splices.len() + LANES, has_shapes);
 
         let (mut bounds, mut drift, mut from) = (Bounds::EMPTY, 0.0f32, 0);
         for (index, splice) in
@@ -177,6 +185,9 @@ impl Tile {
             let kept = points.len()..points.len() + index - from;
             points.entities.extend_from_slice(&old.points.entities[from..index]);
             points.places.extend_from_slice(&places[from..index]);
+            if has_shapes {
+                points.reaches[kept.clone()].copy_from_slice(&old.points.reaches[from..index]);
+            }
             gather(
                 &places[from..index],
                 positions,
@@ -185,7 +196,10 @@ impl Tile {
             let (around, moved) = points.file(kept.clone(), &old.points, from);
             (bounds, drift, from) = (bounds.union(around), drift.max(moved), index);
             match splice {
-                Some(&Splice::Insert { cell, point: Point { entity, place, position } }) => {
+                Some(&Splice::Insert { cell, point: Point { entity, place, position, reach } }) => {
+                    if has_shapes {
+                        points.reaches[kept.end] = reach.0;
+                    }
                     points.entities.push(entity);
                     points.places.push(place);
                     (0..3).for_each(|axis| points.axes[axis][kept.end] = position[axis]);

@@ -23,7 +23,8 @@ pub struct Hit {
     pub entity: Option<Entity>,
     /// How far along the line, from 0 to 1.
     pub fraction: f32,
-    /// The line's point there. For a swept shape, that is where its position stops.
+    /// The line's point there, rounded so as not to be inside what was hit. For a swept shape, that
+    /// is where its position stops.
     pub point: Vec3,
     /// Of unit length, and out of the surface that was hit. Zero if the trace started in solid.
     pub normal: Vec3,
@@ -32,21 +33,31 @@ pub struct Hit {
 }
 
 impl Hit {
-    fn new(entity: Option<Entity>, ray: &Ray, contact: Contact) -> Self {
-        let (fraction, normal, started_in_solid) = match contact {
-            Contact::Inside => (0.0, Vec3::ZERO, true),
-            Contact::Enters(fraction, normal) => {
-                (fraction, normal.normalize_or_zero().as_vec3(), false)
-            }
+    #[inline]
+    fn new(
+        entity: Option<Entity>,
+        ray: &Ray,
+        contact: Contact,
+        is_inside: impl Fn(Vec3) -> bool,
+    ) -> Self {
+        let Contact::Enters(fraction, normal) = contact else {
+            let (point, normal) = (ray.start.as_vec3(), Vec3::ZERO);
+            return Self { entity, fraction: 0.0, point, normal, started_in_solid: true };
         };
+        // Rounding can leave the point a hair inside, where the next trace from it would be stuck.
+        let (exact, normal) = (ray.at(fraction), normal.normalize_or_zero());
+        let scale = (ray.start.abs() + ray.span.abs()).max_element();
+        let mut points = [0.0, 6e-8, 5e-7]
+            .into_iter()
+            .map(|margin| (exact + normal * (scale * margin)).as_vec3());
+        let point = points.find(|&it| it.is_finite() && !is_inside(it)).unwrap_or(exact.as_vec3());
         // Adding zero turns a negative zero into a positive one.
-        let point = ray.at(fraction).as_vec3();
         Self {
             entity,
             fraction: fraction as f32 + 0.0,
             point,
-            normal: normal + 0.0,
-            started_in_solid,
+            normal: normal.as_vec3() + 0.0,
+            started_in_solid: false,
         }
     }
 
@@ -155,7 +166,8 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
         let Some(reach) = self.shape.reach().filter(|_| is_finite) else { return };
         let (ray, mut limit) = (Ray::between(self.start, self.end), 1.0);
         if self.hits_level
-            && let Some(impact) = self.view.level().trace(self.start, self.end, &self.shape)
+            && let level = self.view.level()
+            && let Some(impact) = level.trace(self.start, self.end, &self.shape)
         {
             let contact = match impact {
                 Impact::Inside => Contact::Inside,
@@ -163,7 +175,8 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
                     Contact::Enters(fraction.into(), normal.as_dvec3())
                 }
             };
-            let hit = Hit::new(None, &ray, contact);
+            let is_inside = |point| level.trace(point, point, &self.shape).is_some();
+            let hit = Hit::new(None, &ray, contact, is_inside);
             limit = hit.fraction.next_up().into();
             take(hit, &mut limit);
         }
@@ -173,10 +186,12 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
             &mut limit,
             &mut |entity, body, limit| {
                 if *limit >= 0.0
-                    && let Some(contact) = contact(&ray, &self.shape, body)
                     && self.filter.accepts(&entity)
+                    && let Some(first) = contact(&ray, &self.shape, body)
                 {
-                    take(Hit::new(Some(entity), &ray, contact), limit);
+                    let is_inside =
+                        |point| contact(&Ray::between(point, point), &self.shape, body).is_some();
+                    take(Hit::new(Some(entity), &ray, first, is_inside), limit);
                 }
             },
         );

@@ -14,7 +14,7 @@ use super::bounds::{Area, Bounds};
 use super::cells::{Cells, padded};
 use super::components::Layer;
 use super::glance::{Aim, Glance};
-use super::shape::{Shape, Size};
+use super::shape::{Reach, Size};
 use super::tile::{Tile, Visit};
 
 /// A fork or a leaf.
@@ -114,8 +114,8 @@ pub struct Group {
 
 impl Group {
     #[inline]
-    pub fn of(layer: Layer, shape: Option<&Shape>) -> Self {
-        Self { layer, size: Size::of(shape) }
+    pub fn of(layer: Layer, reach: Reach) -> Self {
+        Self { layer, size: reach.size() }
     }
 }
 
@@ -125,7 +125,7 @@ pub struct Tree {
     /// Whether no other tree has its layer.
     pub is_alone: bool,
     /// The greatest that any of its entities' shapes has had.
-    pub reach: f64,
+    pub reach: f32,
     /// Where the points are.
     pub bounds: Bounds,
     pub level: Level,
@@ -143,7 +143,7 @@ impl Tree {
     }
 
     pub fn new(
-        (group, reach): (Group, f64),
+        (group, reach): (Group, f32),
         root: Link,
         forks: Vec<Fork>,
         leaves: Vec<Leaf>,

@@ -97,14 +97,11 @@ impl Indexer {
 /// Tells each tile what the surveys found, adding trees for new groups.
 fn assign_work(trees: &mut Vec<Tree>, work: &mut Vec<Vec<TileWork>>, surveys: &[Survey]) {
     let find = |trees: &[Tree], group| trees.binary_search_by_key(&group, |tree| tree.group);
-    for &(group, ..) in surveys.iter().flat_map(|survey| &survey.joined) {
-        if let Err(at) = find(trees, group) {
-            trees.insert(at, Tree::empty(group));
-        }
-    }
-    for &(group, reach) in surveys.iter().flat_map(|survey| &survey.grown) {
-        let at = find(trees, group).expect("its entity has joined, now or before");
-        trees[at].reach = trees[at].reach.max(reach);
+    for &(group, _, point) in surveys.iter().flat_map(|survey| &survey.joined) {
+        let at = find(trees, group)
+            .inspect_err(|&at| trees.insert(at, Tree::empty(group)))
+            .unwrap_or_else(|at| at);
+        trees[at].reach = trees[at].reach.max(point.reach.0);
     }
     work.resize_with(trees.len(), Vec::new);
     let layers =
@@ -138,9 +135,9 @@ fn jobs<'a>(
 ) -> impl Iterator<Item = TileJob<'a>> {
     let mut jobs = Vec::with_capacity(work.iter().map(Vec::len).sum());
     for (tree, work) in trees.iter_mut().zip(work) {
-        let (group, level) = (tree.group, tree.level);
+        let (layer, level) = (tree.group.layer, tree.level);
         let needed = tree.leaves.iter_mut().zip(work).filter(|(_, work)| work.is_needed());
-        jobs.extend(needed.map(|(leaf, work)| TileJob { group, level, leaf, work }));
+        jobs.extend(needed.map(|(leaf, work)| TileJob { layer, level, leaf, work }));
     }
     jobs.sort_unstable_by_key(|job| job.leaf.near);
     jobs.into_iter()

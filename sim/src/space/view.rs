@@ -64,7 +64,7 @@ impl<'a> View<'a> {
                 index.trees_on(layers).fold(Bounds::EMPTY, |all, tree| all.union(tree.bounds))
             }
             None => self
-                .groves()
+                .groves_on(layers)
                 .fold(Bounds::EMPTY, |all, it| all.union(it.tree.bounds.grown(it.slack.most))),
         }
     }
@@ -76,14 +76,21 @@ impl<'a> View<'a> {
         match self.exact_index() {
             Some(index) => index.trees_on(layers).for_each(|tree| tree.search(area, limit, visit)),
             None => {
-                for grove in self.groves().filter(|it| layers.has(it.tree.group.layer)) {
-                    self.search_between(grove, area, limit, visit);
+                for grove in self.groves_on(layers) {
+                    self.search_between(grove, layers, area, limit, visit);
                 }
             }
         }
     }
 
-    fn search_between(&self, grove: Grove<'_>, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+    fn search_between(
+        &self,
+        grove: Grove<'_>,
+        layers: impl LayerSet,
+        area: &Area,
+        limit: &mut f32,
+        visit: Visit<'_>,
+    ) {
         let Grove { tree, slack, .. } = grove;
         let widened = |limit: f32, slack: f32| {
             let radius = (reach(limit) + slack) * 1.000_001;
@@ -93,7 +100,7 @@ impl<'a> View<'a> {
             let Some(own) = slack.leaves[leaf] else { return };
             let wider = Area { floor: 0.0, within: area.within.grown(own), ..*area };
             tree.search_leaf(leaf, &wider, &mut widened(*limit, own), &mut |point, _, inner| {
-                let Some(position) = self.position(grove, point.entity, false) else {
+                let Some(position) = self.position(grove, layers, point.entity, false) else {
                     return Ties::Wanted;
                 };
                 let distance = distance_squared(position, area.center);
@@ -120,12 +127,11 @@ impl<'a> View<'a> {
         if let Some(index) = self.exact_index() {
             let shapes = self.world.lookup::<Shape>();
             for tree in index.trees_on(layers).filter(|tree| has_shapes(tree)) {
-                let reach = reach + tree.reach;
                 tree.sweep(
                     path,
                     (reach, |_| Some(reach)),
                     limit,
-                    &mut |Point { entity, place, position }, limit| {
+                    &mut |Point { entity, place, position, .. }, limit| {
                         let shape =
                             self.past.map_or_else(|| shapes.at(place), |past| past.held(entity));
                         if let Some(shape) = shape.filter(|_| is_sound(position)) {
@@ -136,16 +142,14 @@ impl<'a> View<'a> {
             }
             return;
         }
-        for grove @ Grove { tree, slack, .. } in self.groves().filter(|it| has_shapes(it.tree)) {
-            if !layers.has(tree.group.layer) && !slack.has_other_layers {
-                continue;
-            }
-            let widened = |slack: f32| reach + tree.reach + f64::from(slack);
+        for grove @ Grove { tree, slack, .. } in
+            self.groves_on(layers).filter(|it| has_shapes(it.tree))
+        {
+            let widened = |slack: f32| reach + f64::from(slack);
             let reaches = (widened(slack.most), |leaf: usize| slack.leaves[leaf].map(widened));
             tree.sweep(path, reaches, limit, &mut |Point { entity, .. }, limit| {
-                if let Some(position) = self.position(grove, entity, true)
+                if let Some(position) = self.position(grove, layers, entity, true)
                     && let Some(shape) = self.get::<Shape>(entity).filter(|it| it.reach().is_some())
-                    && self.get::<Layer>(entity).is_some_and(|&layer| layers.has(layer))
                 {
                     visit(entity, (position, shape), limit);
                 }
@@ -154,21 +158,34 @@ impl<'a> View<'a> {
     }
 
     /// The trees of both ticks, if the view is between two.
-    fn groves(&self) -> impl Iterator<Item = Grove<'a>> {
+    fn groves_on(&self, layers: impl LayerSet) -> impl Iterator<Item = Grove<'a>> {
         let sides = self.past.and_then(|past| {
             let (later, [first, second]) = past.next?;
             Some([(past.index, first, Side::Earlier), (later, second, Side::Later)])
         });
-        sides.into_iter().flatten().flat_map(|(index, slack, side)| {
-            index.trees.iter().zip(slack).map(move |(tree, slack)| Grove { tree, slack, side })
-        })
+        sides
+            .into_iter()
+            .flatten()
+            .flat_map(|(index, slack, side)| {
+                index.trees.iter().zip(slack).map(move |(tree, slack)| Grove { tree, slack, side })
+            })
+            .filter(move |it| layers.has(it.tree.group.layer) || it.slack.has_other_layers)
     }
 
-    /// Where the entity is, if `grove` answers for it.
+    /// Where the entity is, if `grove` answers for it and it is on `layers`.
     #[inline]
-    fn position(&self, grove: Grove<'_>, entity: Entity, needs_shape: bool) -> Option<Vec3> {
+    fn position(
+        &self,
+        grove: Grove<'_>,
+        layers: impl LayerSet,
+        entity: Entity,
+        needs_shape: bool,
+    ) -> Option<Vec3> {
         let past = self.past?;
-        if grove.side == Side::Later && !past.interval().is_newcomer(entity, needs_shape) {
+        let is_wanted = || past.held::<Layer>(entity).is_some_and(|&layer| layers.has(layer));
+        if grove.side == Side::Later
+            && !(past.interval().is_newcomer(entity, needs_shape) && is_wanted())
+        {
             return None;
         }
         past.get(entity).map(|Position(position)| position).filter(|&it| is_sound(it))

@@ -107,6 +107,14 @@ pub fn check(world: &impl Space, bodies: &[Body], size: f32, rng: &mut Rng, cont
             "{context}"
         );
 
+        for hit in hits.iter().filter(|it| !it.started_in_solid).take(3) {
+            let again = world.trace(hit.point, hit.point).sweep(mover);
+            assert!(
+                !again.filter(|&it| Some(it) == hit.entity).any(),
+                "{context}: stuck at {hit:?}"
+            );
+        }
+
         let mut hits: std::collections::HashMap<_, _> = hits.iter().fold(
             Default::default(),
             |mut all: std::collections::HashMap<_, _>, hit| {
