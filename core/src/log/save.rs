@@ -83,7 +83,7 @@ impl Log {
             let chunk = ChunkId::checked(loader.cursor.count()?);
             let chunk = chunk.ok_or(LoadError::Corrupt("a logged page is in no chunk"))?.index();
             let Some(column) = loader.column_ref()? else { continue };
-            if track_of(loader.descriptor(column).and_then(|it| it.type_id())).is_none() {
+            if loader.targets(column).all(|it| track_of(Some(it)).is_none()) {
                 continue;
             }
             let page = loader.column(column)?;

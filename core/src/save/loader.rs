@@ -74,9 +74,9 @@ impl<'a> Loader<'a> {
         Ok(is_kept.then_some(ColumnRef { type_number, page }))
     }
 
-    /// The Rust component that a column stands for, if the program has one.
-    pub(crate) fn descriptor(&self, column: ColumnRef) -> Option<&'a Descriptor> {
-        self.catalogue.descriptor(self.types[column.type_number].0)
+    /// The Rust components that a column can turn out to be.
+    pub(crate) fn targets(&self, column: ColumnRef) -> impl Iterator<Item = std::any::TypeId> {
+        self.catalogue.components.targets(self.types[column.type_number].0)
     }
 
     /// Decodes a column, or shares it if that has been done.

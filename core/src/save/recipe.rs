@@ -73,7 +73,12 @@ impl<Out> Recipes<Out> {
 
     /// The type that a saved name stands for now.
     pub(super) fn target(&self, name: &str) -> Option<TypeId> {
-        self.named(name).next().map(|recipe| recipe.makes)
+        self.targets(name).next()
+    }
+
+    /// Every type that values saved under a name can become.
+    pub(super) fn targets(&self, name: &str) -> impl Iterator<Item = TypeId> {
+        self.named(name).map(|recipe| recipe.makes)
     }
 
     /// Reads values with the recipe that is closest to how they were stored.

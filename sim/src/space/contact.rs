@@ -140,16 +140,15 @@ fn rounded(ray: &Ray, arms: &[DVec3], radius: f64) -> Option<Contact> {
         faces.map(|(.., normal)| (normal, arms.iter().map(|arm| arm.dot(normal).abs()).sum()));
     let core = (depths.clone().count() >= 3).then(|| slabs(ray, depths)).flatten();
 
-    let order = |contact: &Contact| match contact {
-        Contact::Inside => -1.0,
-        Contact::Enters(fraction, _) => *fraction,
-    };
-    plates
-        .chain(edges)
-        .chain(corners)
-        .chain([core])
-        .flatten()
-        .min_by(|a, b| order(a).total_cmp(&order(b)))
+    let mut first = None;
+    for contact in core.into_iter().chain(plates.chain(edges).chain(corners).flatten()) {
+        match (contact, first) {
+            (Contact::Inside, _) => return Some(contact),
+            (Contact::Enters(fraction, _), Some(Contact::Enters(earlier, _))) if earlier <= fraction => {}
+            _ => first = Some(contact),
+        }
+    }
+    first
 }
 
 /// The side of a cylinder from `-arm` to `arm`. The balls at its ends cover the rest.

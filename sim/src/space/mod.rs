@@ -55,6 +55,8 @@ pub use components::{Layer, LayerSet, Layers, Position};
 pub use filter::{Filter, InBox, TieBreak};
 pub use find::{Find, Results, nearest_of_each};
 pub use found::Found;
+#[cfg(feature = "moving-ai")]
+pub use level::MovingAiError;
 pub use level::{Cluster, ClusterSet, GridError, Impact, Level, OpenSpace, Terrain, TileGrid};
 pub use pairs::Overlaps;
 pub use rewind::{RewindError, Rewound};

@@ -8,6 +8,7 @@ mod crews;
 mod find;
 mod fragile;
 mod graphs;
+mod grids;
 mod hash;
 mod inputs;
 mod late_ticks;

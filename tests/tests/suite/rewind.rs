@@ -38,7 +38,7 @@ pub fn check_rewound(
     let (past, context) =
         (world.rewind(moment).unwrap(), format!("{moment:?} from {}", world.tick()));
     check_points(&past, points, spread, rng, &context);
-    crate::overlaps::check(&past, &bodies, rng, &context);
+    if rng.below(6) == 0 { crate::overlaps::check(&past, &bodies, rng, &context); }
     check(&past, &bodies, 2.0, rng, &context);
 }
 

@@ -3,6 +3,8 @@
 mod grid;
 
 use glam::Vec3;
+#[cfg(feature = "moving-ai")]
+pub use grid::MovingAiError;
 pub use grid::{GridError, Terrain, TileGrid};
 use nextthink_core::{Resource, WorldState};
 
@@ -124,8 +126,8 @@ impl Default for LevelFinder {
     }
 }
 
-fn built_in(_world: &WorldState) -> Option<&dyn Level> {
-    None
+fn built_in(world: &WorldState) -> Option<&dyn Level> {
+    resource::<TileGrid>(world)
 }
 
 fn resource<L: Level + Resource>(world: &WorldState) -> Option<&dyn Level> {

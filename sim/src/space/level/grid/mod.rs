@@ -1,28 +1,30 @@
 //! A level of square tiles: where one can stand, walk and see.
 
-use std::sync::Arc;
+mod beams;
+#[cfg(feature = "moving-ai")]
+mod moving_ai;
+mod sectors;
+mod sight;
+mod sweep;
+mod tiles;
 
 use glam::{I64Vec2, IVec2, UVec2, Vec3};
 
-use crate::{Resource, StateHash};
+#[cfg(feature = "moving-ai")]
+pub use self::moving_ai::MovingAiError;
+use self::sectors::Sectors;
+use self::sight::Sight;
+pub use self::tiles::Terrain;
+use self::tiles::Tiles;
+use super::{Cluster, ClusterSet, Impact, Level};
+use crate::Resource;
+use crate::space::shape::Shape;
 
 /// Lines are traced in whole numbers with this many bits below the point, so nothing is rounded on
 /// the way. With [`TileGrid::MAX_SIDE`], a coordinate fits an `i64` and a product an `i128`.
 const FRACTION_BITS: u32 = 48;
 
-/// What fills one tile of a [`TileGrid`].
-#[derive(StateHash, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
-pub enum Terrain {
-    /// Ground, to walk on and see across.
-    Open,
-    /// Blocks walking, but not sight.
-    Water,
-    /// Blocks walking and sight.
-    Wall,
-}
-
-/// Why a [`TileGrid`] could not be made.
+/// Why a [`TileGrid`] could not be made or changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GridError {
@@ -37,6 +39,9 @@ pub enum GridError {
         /// How many tiles were given.
         found: usize,
     },
+    /// There is no such tile to change.
+    #[error("the tile {0} is outside the grid")]
+    Outside(IVec2),
 }
 
 /// A level in the x/y plane, one unit a tile. Clones share the tiles.
@@ -55,15 +60,15 @@ pub enum GridError {
 /// assert!(level.line_of_sight(shore, island) && !level.can_walk(shore, island));
 /// assert!(level.is_walkable(cellar) && !level.line_of_sight(island, cellar));
 ///
-/// // Thinks reach it with `cx.resource::<TileGrid>()`.
+/// // Searches and traces then consult it, and thinks reach it with `cx.resource::<TileGrid>()`.
 /// World::new().insert_resource(level);
 /// # Ok::<(), nextthink::space::GridError>(())
 /// ```
-#[derive(Resource, Clone, PartialEq, Eq)]
+#[derive(Resource, Clone)]
 #[nextthink(name = "nextthink::TileGrid", serde)]
 pub struct TileGrid {
-    size: UVec2,
-    tiles: Arc<[Terrain]>,
+    tiles: Tiles,
+    sight: Sight,
 }
 
 impl TileGrid {
@@ -71,39 +76,47 @@ impl TileGrid {
     pub const MAX_SIDE: u32 = 1 << 14;
 
     /// A grid of `size.x` by `size.y` tiles, given row by row from y = 0.
-    pub fn new(size: UVec2, tiles: impl Into<Arc<[Terrain]>>) -> Result<Self, GridError> {
+    pub fn new(size: UVec2, tiles: impl AsRef<[Terrain]>) -> Result<Self, GridError> {
         if size.min_element() == 0 || size.max_element() > Self::MAX_SIDE {
             return Err(GridError::Size(size));
         }
-        let tiles = tiles.into();
+        let tiles = tiles.as_ref();
         if tiles.len() != size.element_product() as usize {
             return Err(GridError::TileCount { size, found: tiles.len() });
         }
-        Ok(Self { size, tiles })
+        let tiles = Tiles::new(size, tiles);
+Ok(Self { sight: Sight::new(&tiles), tiles })
     }
 
     /// The width and height, in tiles.
     pub fn size(&self) -> UVec2 {
-        self.size
+        self.tiles.size
     }
 
     /// What fills a tile.
     #[inline]
     pub fn terrain(&self, tile: IVec2) -> Terrain {
-        // Negative numbers wrap to far outside.
-        let tile = tile.as_uvec2();
-        if tile.cmplt(self.size).all() {
-            self.tiles[(tile.y * self.size.x + tile.x) as usize]
-        } else {
-            Terrain::Wall
+        self.tiles.get(tile).unwrap_or(Terrain::Wall)
+    }
+
+    /// Changes a tile, as for a door, from the host or an exclusive step. Earlier snapshots keep the
+    /// old one. It copies one row, and forgets only the visible sets that could change.
+    pub fn set_terrain(&mut self, tile: IVec2, terrain: Terrain) -> Result<(), GridError> {
+        let old = self.tiles.get(tile).ok_or(GridError::Outside(tile))?;
+        if old != terrain {
+            self.tiles.set(tile, terrain);
         }
+        if (old == Terrain::Wall) != (terrain == Terrain::Wall) {
+            self.sight.forget_around(&self.tiles, tile);
+        }
+        Ok(())
     }
 
     /// The tile that holds `point`; `None` if that is outside the grid or not finite.
     #[inline]
     pub fn tile_at(&self, point: Vec3) -> Option<IVec2> {
         let flat = point.truncate();
-        let is_inside = flat.min_element() >= 0.0 && flat.cmplt(self.size.as_vec2()).all();
+        let is_inside = flat.min_element() >= 0.0 && flat.cmplt(self.tiles.size.as_vec2()).all();
         (is_inside && point.is_finite()).then(|| flat.as_ivec2())
     }
 
@@ -165,13 +178,52 @@ impl TileGrid {
     }
 }
 
+/// Its clusters are square sectors, at most 64 along each side of the grid and at least 4 tiles
+/// wide. A visible set has every sector to which there is a line of sight, and some beside them.
+impl Level for TileGrid {
+    fn cluster_at(&self, point: Vec3) -> Option<Cluster> {
+        let tile = self.tile_at(point).filter(|&tile| !self.tiles.is_wall(tile))?;
+        Sectors::of(self.size()).covering(tile, tile).next()
+    }
+
+    fn any_cluster_in(&self, min: Vec3, max: Vec3, test: &mut dyn FnMut(Cluster) -> bool) -> bool {
+        let [min, max] = [min, max].map(|corner| corner.truncate().floor().as_ivec2());
+        let (min, max) = (min.max(IVec2::ZERO), max.min(self.size().as_ivec2() - 1));
+        min.cmple(max).all() && Sectors::of(self.size()).covering(min, max).any(test)
+    }
+
+    fn pvs(&self, from: Cluster) -> ClusterSet<'_> {
+        self.sight.visible(&self.tiles, from).map_or(ClusterSet::All, |it| ClusterSet::Bits(it))
+    }
+
+    fn phs(&self, from: Cluster) -> ClusterSet<'_> {
+        self.sight.hearable(&self.tiles, from).map_or(ClusterSet::All, |it| ClusterSet::Bits(it))
+    }
+
+    fn trace(&self, start: Vec3, end: Vec3, shape: &Shape) -> Option<Impact> {
+        sweep::trace(&self.tiles, start, end, shape)
+    }
+
+    fn line_of_sight(&self, a: Vec3, b: Vec3) -> bool {
+        TileGrid::line_of_sight(self, a, b)
+    }
+}
+
+impl PartialEq for TileGrid {
+    fn eq(&self, other: &Self) -> bool {
+        self.tiles == other.tiles
+    }
+}
+
+impl Eq for TileGrid {}
+
 fn fixed(point: Vec3) -> I64Vec2 {
     (point.truncate() * (1u64 << FRACTION_BITS) as f32).as_i64vec2()
 }
 
 impl std::fmt::Debug for TileGrid {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "TileGrid({} x {})", self.size.x, self.size.y)
+        write!(f, "TileGrid({} x {})", self.tiles.size.x, self.tiles.size.y)
     }
 }
 

@@ -1,21 +1,13 @@
 //! What can be wrong with a map file.
 
-use std::path::PathBuf;
-use std::{fmt, io};
+use std::fmt;
 
-use nextthink::space::TileGrid;
+use super::super::TileGrid;
 
+/// Why a Moving AI map could not be read.
 #[derive(Debug, thiserror::Error)]
-pub enum MapError {
-    #[error("{}: cannot read the map: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}:{flaw}", path.display())]
-    Malformed { path: PathBuf, flaw: Flaw },
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{line}: {cause}")]
-pub struct Flaw {
+#[error("line {line}: {cause}")]
+pub struct MovingAiError {
     /// Counted from 1.
     line: usize,
     cause: Cause,
@@ -40,8 +32,8 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub fn at(self, line: usize) -> Flaw {
-        Flaw { line, cause: self }
+    pub fn at(self, line: usize) -> MovingAiError {
+        MovingAiError { line, cause: self }
     }
 }
 

@@ -1,4 +1,4 @@
-use nextthink::space::Terrain::{Open, Wall, Water};
+use super::Terrain::{Open, Wall, Water};
 
 use super::*;
 
@@ -46,7 +46,7 @@ fn flaws_are_named_with_their_line() {
         (".GSW\nT@O.", "WWWW\nTTTT", "5: no row has any open ground"),
     ] {
         let error = parse(MAP.replace(from, to).as_bytes()).unwrap_err().to_string();
-        assert!(error.starts_with(expected), "{to:?} gave: {error}");
+        assert!(error.starts_with(&format!("line {expected}")), "{to:?} gave: {error}");
     }
 }
 

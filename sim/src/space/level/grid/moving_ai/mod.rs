@@ -1,40 +1,31 @@
 //! Reads the grid maps of the Moving AI Lab's pathfinding benchmarks.
-//!
-//! Four header lines (`type octile`, `height H`, `width W`, `map`) are followed by H rows of W
-//! cells. The first row is y = 0. Line ends, a byte-order mark, trailing spaces, blank lines at the
-//! end and the header's letter case make no difference.
 
 mod error;
 #[cfg(test)]
 mod tests;
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use glam::UVec2;
 
-use nextthink::glam::UVec2;
-use nextthink::space::{Terrain, TileGrid};
-
-pub use error::MapError;
-use error::{Cause, Excerpt, Flaw};
+pub use self::error::MovingAiError;
+use self::error::{Cause, Excerpt};
+use super::{Terrain, TileGrid};
 
 const HEADER_LINES: usize = 4;
-/// The largest map, with room for its line ends and header.
-const MOST_BYTES: u64 = (TileGrid::MAX_SIDE as u64 + 16).pow(2);
 
-/// Reads a map, which is sure to have some open ground.
-pub fn load(path: &Path) -> Result<TileGrid, MapError> {
-    let bytes = read(path).map_err(|cause| MapError::Unreadable { path: path.into(), cause })?;
-    parse(&bytes).map_err(|flaw| MapError::Malformed { path: path.into(), flaw })
+impl TileGrid {
+    /// Reads a `.map` file of the Moving AI Lab's pathfinding benchmarks, which must have some open
+    /// ground.
+    ///
+    /// Four header lines (`type octile`, `height H`, `width W`, `map`) are followed by H rows of W
+    /// cells, from y = 0. `.`, `G` and `S` are open, `W` is water, and `T`, `@` and `O` are wall. Line
+    /// ends, a byte-order mark, trailing spaces, blank lines at the end and the header's letter case
+    /// make no difference.
+    pub fn from_moving_ai(bytes: &[u8]) -> Result<Self, MovingAiError> {
+        parse(bytes)
+    }
 }
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let length = File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    if length as u64 > MOST_BYTES { Err(ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
-}
-
-fn parse(bytes: &[u8]) -> Result<TileGrid, Flaw> {
+fn parse(bytes: &[u8]) -> Result<TileGrid, MovingAiError> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut lines = text.trim_end().lines().map(str::trim_end);
     let size = parse_header(std::array::from_fn(|_| lines.next()))?;
@@ -57,7 +48,7 @@ fn parse(bytes: &[u8]) -> Result<TileGrid, Flaw> {
     Ok(TileGrid::new(size, tiles).expect("the sides and every row have been checked"))
 }
 
-fn parse_header([kind, height, width, map]: [Option<&str>; HEADER_LINES]) -> Result<UVec2, Flaw> {
+fn parse_header([kind, height, width, map]: [Option<&str>; HEADER_LINES]) -> Result<UVec2, MovingAiError> {
     parse_words(kind, "type octile").map_err(|cause| cause.at(1))?;
     let height = parse_side(height, "height").map_err(|cause| cause.at(2))?;
     let width = parse_side(width, "width").map_err(|cause| cause.at(3))?;
