@@ -23,6 +23,8 @@ impl Default for Loading {
         let mut catalogue = Catalogue::default();
         catalogue.add_bundle::<(Position, Layer, Shape, NextThink)>();
         catalogue.add_resource::<TileGrid>();
+        #[cfg(feature = "bsp")]
+        catalogue.add_resource::<crate::space::QuakeLevel>();
         let remedy = "handle it with `Builder::on_message`, or use `migrate_message` or `discard`";
         let messages = Recipes::new("message", remedy);
         Self { catalogue, messages, think_names: Arc::default(), largest_save: 1 << 30 }

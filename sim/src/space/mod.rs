@@ -51,6 +51,8 @@ pub use ball::Found;
 pub use components::{Layer, LayerSet, Layers, Position};
 pub use filter::{Filter, InBox, TieBreak};
 pub use find::{Find, Results, nearest_of_each};
+#[cfg(feature = "bsp")]
+pub use level::bsp::{BspError, Contents, Hull, Leaf, QuakeLevel, SpawnPoint};
 pub use level::{Cluster, ClusterSet, GridError, Impact, Level, OpenSpace, Terrain, TileGrid};
 pub use pairs::Overlaps;
 pub use rewind::{RewindError, Rewound};

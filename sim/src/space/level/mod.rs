@@ -1,5 +1,7 @@
 //! The geometry that entities move through, and what can be seen and heard from where.
 
+#[cfg(feature = "bsp")]
+pub(super) mod bsp;
 mod grid;
 
 use glam::Vec3;
@@ -125,6 +127,10 @@ impl Default for LevelFinder {
 }
 
 fn built_in(_world: &WorldState) -> Option<&dyn Level> {
+    #[cfg(feature = "bsp")]
+    if let Some(level) = resource::<bsp::QuakeLevel>(_world) {
+        return Some(level);
+    }
     None
 }
 
