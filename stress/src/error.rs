@@ -1,9 +1,13 @@
 //! Why a run can fail.
 
+use std::path::{Path, PathBuf};
+
 use nextthink::jobs::PoolError;
 use nextthink::{BuildError, HashError, TickError};
 
 use crate::moving_ai::MapError;
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -11,6 +15,8 @@ pub enum Error {
     OddBattle(u32),
     #[error("--map is only for skirmish; {0} has no map")]
     UnusedMap(crate::scenario::Kind),
+    #[error("--image is only for skirmish; {0} has no map to draw")]
+    UnusedImage(crate::scenario::Kind),
     #[error(transparent)]
     Map(#[from] MapError),
     #[error(transparent)]
@@ -22,7 +28,7 @@ pub enum Error {
     #[error(transparent)]
     Hash(#[from] HashError),
     #[error("{}: {cause}", path.display())]
-    File { path: std::path::PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
+    File { path: PathBuf, cause: Cause },
     #[error("the run on {0} threads ended in a different state from the run on one")]
     Diverged(usize),
     #[error("the run that was rolled back ended in a different state from the one that was not")]
@@ -37,4 +43,10 @@ pub enum Error {
     Violation { seed: u64, threads: u16, round: usize, step: u32, what: String },
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),
+}
+
+impl Error {
+    pub fn in_file(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self::File { path: path.into(), cause: cause.into() }
+    }
 }

@@ -11,12 +11,15 @@ use crate::error::Error;
 
 #[derive(Args, Default)]
 pub struct Files {
-    /// Go on from a save instead of setting up. Give the workload, --entities and --seed that made it
+    /// Go on from a save instead of setting up. Give the workload, --entities, --seed and --map that made it
     #[arg(long, value_name = "FILE")]
     pub load: Option<PathBuf>,
     /// Save the simulation after the last tick
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// Draw the last tick of a skirmish from above, as a PNG
+    #[arg(long, value_name = "FILE")]
+    pub image: Option<PathBuf>,
 }
 
 /// What a save or a load cost.
@@ -50,5 +53,5 @@ fn timed<T>(
     let done = work().and_then(|result| {
         Ok((result, Transfer { time: start.elapsed(), bytes: fs::metadata(path)?.len() }))
     });
-    done.map_err(|cause| Error::File { path: path.into(), cause })
+    done.map_err(|cause| Error::in_file(path, cause))
 }

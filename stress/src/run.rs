@@ -8,6 +8,7 @@ use nextthink::{Reader, Simulation, TickError};
 
 use crate::error::Error;
 use crate::files::{self, Files, Transfer};
+use crate::image::ImageFile;
 use crate::measure::{Measurements, peak_rss_mb};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
@@ -73,6 +74,7 @@ pub fn run(
     files: &Files,
     mut progress: Progress,
 ) -> Result<Outcome, Error> {
+    let image = files.image.as_deref().map(|path| ImageFile::check(path, scenario)).transpose()?;
     let workload = scenario.set_up()?;
     let (checksum, crew) = (workload.checksum, workers.start()?);
     let (mut sim, loaded) = match &files.load {
@@ -100,6 +102,7 @@ pub fn run(
 
     let peak_rss_mb = peak_rss_mb();
     let saved = files.save.as_ref().map(|path| files::save(sim.snapshot(), path)).transpose()?;
+    image.map(|image| image.draw(sim.snapshot())).transpose()?;
     Ok(Outcome {
         length,
         last_tick: sim.snapshot().tick().0,

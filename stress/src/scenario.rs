@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use crate::error::Error;
 use crate::moving_ai;
+use crate::quake_map;
 use crate::workloads::{Form, Workload, battle, churn, skirmish, sleepers, swarm};
 
 /// Already gigabytes for `battle`. More is likelier a slip than a plan.
@@ -22,7 +23,7 @@ pub enum Kind {
     Churn,
     /// Two armies search, steer and fire homing rockets
     Battle,
-    /// Two armies on a tile map, with walls and lines of sight
+    /// Two armies on a tile map or in a Quake level, with walls and lines of sight
     Skirmish,
 }
 
@@ -52,7 +53,7 @@ pub struct Scenario {
     /// How the workload is written. Sleepers and skirmish have one form, which serves as both
     #[arg(long, value_enum, default_value_t = Form::Plain)]
     pub form: Form,
-    /// A Moving AI grid map for skirmish [default: one made up from the seed]
+    /// For skirmish: a Quake level (.bsp) or a Moving AI grid map [default: a grid made up from the seed]
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
 }
@@ -61,6 +62,10 @@ impl Scenario {
     pub fn set_up(&self) -> Result<Workload, Error> {
         let &Self { workload, entities, seed, form, ref map } = self;
         Ok(match (workload, map) {
+            (Kind::Skirmish, Some(path)) if quake_map::is_named_so(path) => {
+                skirmish::quake::set_up(entities, seed, quake_map::load(path)?)
+                    .map_err(|cause| Error::in_file(path, cause))?
+            }
             (Kind::Skirmish, Some(path)) => {
                 skirmish::set_up(entities, seed, moving_ai::load(path)?)
             }

@@ -5,6 +5,7 @@
 
 mod field;
 mod made_up;
+pub mod quake;
 #[cfg(test)]
 mod tests;
 
