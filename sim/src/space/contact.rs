@@ -144,7 +144,8 @@ fn rounded(ray: &Ray, arms: &[DVec3], radius: f64) -> Option<Contact> {
     for contact in core.into_iter().chain(plates.chain(edges).chain(corners).flatten()) {
         match (contact, first) {
             (Contact::Inside, _) => return Some(contact),
-            (Contact::Enters(fraction, _), Some(Contact::Enters(earlier, _))) if earlier <= fraction => {}
+            (Contact::Enters(fraction, _), Some(Contact::Enters(earlier, _)))
+                if earlier <= fraction => {}
             _ => first = Some(contact),
         }
     }

@@ -57,6 +57,8 @@ pub use find::{Find, Results, nearest_of_each};
 pub use found::Found;
 #[cfg(feature = "moving-ai")]
 pub use level::MovingAiError;
+#[cfg(feature = "bsp")]
+pub use level::bsp::{BspError, Contents, Hull, Leaf, QuakeLevel, SpawnPoint};
 pub use level::{Cluster, ClusterSet, GridError, Impact, Level, OpenSpace, Terrain, TileGrid};
 pub use pairs::Overlaps;
 pub use rewind::{RewindError, Rewound};

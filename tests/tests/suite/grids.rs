@@ -11,7 +11,10 @@ use crate::trace::{any_shape, gap};
 fn any_grid(rng: &mut Rng) -> TileGrid {
     let size = UVec2::new(rng.pick(&[1, 9, 40, 300]), rng.pick(&[2, 37, 70]));
     let (scatter, period) = (rng.pick(&[3, 12, 1000]), rng.pick(&[5, 13, 1000]));
-    let tile = |index: u32| match (index % size.x % period == 3 || index / size.x % period == 3, rng.below(scatter)) {
+    let tile = |index: u32| match (
+        index % size.x % period == 3 || index / size.x % period == 3,
+        rng.below(scatter),
+    ) {
         (true, _) if rng.below(6) > 0 => Terrain::Wall,
         (_, 0) => Terrain::Wall,
         (_, 1) => Terrain::Water,
@@ -22,7 +25,9 @@ fn any_grid(rng: &mut Rng) -> TileGrid {
 
 /// Often on an edge or a corner of a tile.
 fn any_point(grid: &TileGrid, rng: &mut Rng) -> Vec3 {
-    let mut along = |side: u32| rng.below(side as usize) as f32 + [0.0, 0.5, 0.999, rng.signed().abs()][rng.below(4)];
+    let mut along = |side: u32| {
+        rng.below(side as usize) as f32 + [0.0, 0.5, 0.999, rng.signed().abs()][rng.below(4)]
+    };
     Vec3::new(along(grid.size().x), along(grid.size().y), 3.0)
 }
 
@@ -64,7 +69,8 @@ fn hearing_is_sight_twice_and_both_follow_changing_tiles() {
     for seed in seeds(12) {
         let rng = &mut Rng(seed);
         let mut grid = any_grid(rng);
-        let watched: Vec<_> = (0..6).filter_map(|_| grid.cluster_at(any_point(&grid, rng))).collect();
+        let watched: Vec<_> =
+            (0..6).filter_map(|_| grid.cluster_at(any_point(&grid, rng))).collect();
         for _ in 0..25 {
             let tile = grid.tile_at(any_point(&grid, rng)).unwrap();
             grid.set_terrain(tile, rng.pick(&[Terrain::Open, Terrain::Wall])).unwrap();
@@ -75,7 +81,8 @@ fn hearing_is_sight_twice_and_both_follow_changing_tiles() {
             }
         }
         for &from in &watched {
-            let mut twice = sorted(members(grid.pvs(from)).into_iter().flat_map(|it| members(grid.pvs(it))));
+            let mut twice =
+                sorted(members(grid.pvs(from)).into_iter().flat_map(|it| members(grid.pvs(it))));
             twice.dedup();
             assert_eq!(members(grid.phs(from)), twice, "seed {seed}");
         }
@@ -84,20 +91,29 @@ fn hearing_is_sight_twice_and_both_follow_changing_tiles() {
 
 #[test]
 fn traces_equal_brute_force() {
-    const WALL: Shape = Shape::Box { min: Vec3::new(0.0, 0.0, -99.0), max: Vec3::new(1.0, 1.0, 99.0) };
+    const WALL: Shape =
+        Shape::Box { min: Vec3::new(0.0, 0.0, -99.0), max: Vec3::new(1.0, 1.0, 99.0) };
     for seed in seeds(30) {
         let rng = &mut Rng(seed);
         let grid = any_grid(rng);
         for _ in 0..40 {
-            let (start, by) = (any_point(&grid, rng), Vec3::new(rng.signed(), rng.signed(), 0.5) * 9.0);
-            let end = start + [by, by.round(), by * Vec3::X, by * Vec3::Y, Vec3::ZERO][rng.below(5)];
+            let (start, by) =
+                (any_point(&grid, rng), Vec3::new(rng.signed(), rng.signed(), 0.5) * 9.0);
+            let end =
+                start + [by, by.round(), by * Vec3::X, by * Vec3::Y, Vec3::ZERO][rng.below(5)];
             let shape = if rng.below(2) == 0 { Shape::POINT } else { any_shape(rng, 0.7) };
-            let (impact, context) = (grid.trace(start, end, &shape), format!("seed {seed}, {shape:?} from {start} to {end}"));
+            let (impact, context) = (
+                grid.trace(start, end, &shape),
+                format!("seed {seed}, {shape:?} from {start} to {end}"),
+            );
             let gap_at = |fraction: f32| {
                 let at = start.as_dvec3().lerp(end.as_dvec3(), fraction.into());
-                let around = (0..25).map(|it| at.truncate().floor().as_ivec2() + IVec2::new(it % 5, it / 5) - 2);
+                let around = (0..25)
+                    .map(|it| at.truncate().floor().as_ivec2() + IVec2::new(it % 5, it / 5) - 2);
                 let walls = around.filter(|&tile| grid.terrain(tile) == Terrain::Wall);
-                walls.map(|tile| gap(&shape, at - tile.as_dvec2().extend(0.0), &WALL)).fold(1.0, f64::min)
+                walls
+                    .map(|tile| gap(&shape, at - tile.as_dvec2().extend(0.0), &WALL))
+                    .fold(1.0, f64::min)
             };
             let stop = match impact {
                 Some(Impact::Inside) => {
@@ -105,12 +121,18 @@ fn traces_equal_brute_force() {
                     continue;
                 }
                 Some(Impact::Enters { fraction, normal }) => {
-                    assert!(gap_at(fraction).abs() < 1e-5 && normal.dot(end - start) < 0.0, "{context}: {impact:?}");
+                    assert!(
+                        gap_at(fraction).abs() < 1e-5 && normal.dot(end - start) < 0.0,
+                        "{context}: {impact:?}"
+                    );
                     fraction
                 }
                 None => 1.0,
             };
-            assert!((0..=40).all(|step| gap_at(stop * step as f32 / 40.0) > -1e-5), "{context}: {impact:?}");
+            assert!(
+                (0..=40).all(|step| gap_at(stop * step as f32 / 40.0) > -1e-5),
+                "{context}: {impact:?}"
+            );
         }
     }
 }
@@ -118,16 +140,26 @@ fn traces_equal_brute_force() {
 #[test]
 fn nothing_slips_along_a_seam_or_between_corners_or_off_the_edge() {
     use Terrain::{Open, Wall};
-    let grid = TileGrid::new(UVec2::new(3, 3), [Open, Wall, Open, Open, Wall, Open, Wall, Open, Open]).unwrap();
-    let trace = |[x, y]: [f32; 2], [to_x, to_y]: [f32; 2]| grid.trace(Vec3::new(x, y, 0.0), Vec3::new(to_x, to_y, 0.0), &Shape::POINT);
+    let grid =
+        TileGrid::new(UVec2::new(3, 3), [Open, Wall, Open, Open, Wall, Open, Wall, Open, Open])
+            .unwrap();
+    let trace = |[x, y]: [f32; 2], [to_x, to_y]: [f32; 2]| {
+        grid.trace(Vec3::new(x, y, 0.0), Vec3::new(to_x, to_y, 0.0), &Shape::POINT)
+    };
     let from_the_left = Some(Impact::Enters { fraction: 0.25, normal: -Vec3::X });
     assert_eq!(trace([0.5, 1.0], [2.5, 1.0]), from_the_left);
     assert_eq!(trace([0.5, 0.5], [2.5, 2.5]), from_the_left);
     assert_eq!(trace([0.5, 1.5], [2.5, -0.5]), from_the_left);
     assert_eq!(trace([2.5, 0.5], [4.5, 0.5]), from_the_left);
     assert!(matches!(trace([0.5, 1.5], [1.5, 2.5]), Some(Impact::Enters { fraction: 0.5, .. })));
-    assert!(matches!(trace([2.5, 0.5], [2.5, f32::MAX]), Some(Impact::Enters { normal: Vec3::NEG_Y, .. })));
-    assert_eq!([trace([-1e30, 0.0], [0.5, 0.5]), trace([1.5, 0.5], [1.5, 0.5])], [Some(Impact::Inside); 2]);
+    assert!(matches!(
+        trace([2.5, 0.5], [2.5, f32::MAX]),
+        Some(Impact::Enters { normal: Vec3::NEG_Y, .. })
+    ));
+    assert_eq!(
+        [trace([-1e30, 0.0], [0.5, 0.5]), trace([1.5, 0.5], [1.5, 0.5])],
+        [Some(Impact::Inside); 2]
+    );
 }
 
 #[test]
@@ -144,7 +176,11 @@ fn a_door_is_part_of_the_state() {
     let mut sim = inline().world(world).exclusive(swing).rollback(2).build().unwrap();
     let sees = |world: &Snapshot| {
         let find = world.find(eye, 99.0);
-        [find.in_pvs_of(eye).count() == 1, find.in_sight_of(eye).count() == 1, !world.trace(eye, behind).any()]
+        [
+            find.in_pvs_of(eye).count() == 1,
+            find.in_sight_of(eye).count() == 1,
+            !world.trace(eye, behind).any(),
+        ]
     };
     let open = sim.snapshot().clone();
     assert_eq!(sees(&open), [true; 3]);
@@ -156,6 +192,7 @@ fn a_door_is_part_of_the_state() {
     assert_eq!(sees(inline().load(file.as_slice()).unwrap().snapshot()), [false; 3]);
     sim.rollback(Tick(0)).unwrap();
     assert_eq!(sees(sim.snapshot()), [true; 3]);
-    let outside = sim.world_mut().resource_mut::<TileGrid>().unwrap().set_terrain(-DOOR, Terrain::Open);
+    let outside =
+        sim.world_mut().resource_mut::<TileGrid>().unwrap().set_terrain(-DOOR, Terrain::Open);
     assert_mentions(outside.unwrap_err(), &["[-16, 0]", "outside"]);
 }

@@ -1,5 +1,7 @@
 //! The geometry that entities move through, and what can be seen and heard from where.
 
+#[cfg(feature = "bsp")]
+pub(super) mod bsp;
 mod grid;
 
 use glam::Vec3;
@@ -127,6 +129,10 @@ impl Default for LevelFinder {
 }
 
 fn built_in(world: &WorldState) -> Option<&dyn Level> {
+    #[cfg(feature = "bsp")]
+    if let Some(level) = resource::<bsp::QuakeLevel>(world) {
+        return Some(level);
+    }
     resource::<TileGrid>(world)
 }
 

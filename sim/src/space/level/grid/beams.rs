@@ -18,22 +18,33 @@ pub type Gaps = Vec<Range<i32>>;
 
 /// What the lines that mostly follow one axis reach from `sources`. Both sets have a word for each
 /// step along that axis, and `gaps_of` gives each of the `count` lines of tiles across it.
-pub fn light<'a>(sectors: Sectors, sources: &SectorSet, count: i32, gaps_of: impl Fn(i32) -> &'a Gaps) -> SectorSet {
+pub fn light<'a>(
+    sectors: Sectors,
+    sources: &SectorSet,
+    count: i32,
+    gaps_of: impl Fn(i32) -> &'a Gaps,
+) -> SectorSet {
     let (mut lit, mut spans, mut next) = (SectorSet::EMPTY, Vec::new(), Vec::new());
     let source_lines = || (0..count).filter(|line| sources.0[(line / sectors.side) as usize] != 0);
-    let (Some(first), Some(last)) = (source_lines().next(), source_lines().next_back()) else { return lit };
+    let (Some(first), Some(last)) = (source_lines().next(), source_lines().next_back()) else {
+        return lit;
+    };
     let width = sectors.side * PARTS;
-    for (slope, (start, step)) in (-PARTS..PARTS).flat_map(|it| [(it, (first, 1)), (it, (last, -1))]) {
+    for (slope, (start, step)) in
+        (-PARTS..PARTS).flat_map(|it| [(it, (first, 1)), (it, (last, -1))])
+    {
         let (mut line, (down, up)) = (start, (slope.min(0), (slope + 1).max(0)));
         spans.clear();
         while (0..count).contains(&line) && (!spans.is_empty() || (first..=last).contains(&line)) {
             let (word, gaps) = ((line / sectors.side) as usize, gaps_of(line));
             let entering = spans.drain(..).map(|span| (span, (slope, slope + 1)));
             // These may start anywhere within the line, and so go any part of the way.
-            let starting = ones(sources.0[word]).map(|at| (at as i32 * width..(at as i32 + 1) * width, (down, up)));
+            let starting = ones(sources.0[word])
+                .map(|at| (at as i32 * width..(at as i32 + 1) * width, (down, up)));
             for (span, (least, most)) in entering.chain(starting) {
                 for (part, gap) in parts_in_gaps(span, gaps) {
-                    let (low, high) = ((part.start + down).max(gap.start), (part.end + up).min(gap.end) - 1);
+                    let (low, high) =
+                        ((part.start + down).max(gap.start), (part.end + up).min(gap.end) - 1);
                     lit.0[word] |= u64::MAX << (low / width) & u64::MAX >> (63 - high / width);
                     next.push((part.start + least).max(gap.start)..(part.end + most).min(gap.end));
                 }
@@ -49,7 +60,8 @@ pub fn light<'a>(sectors: Sectors, sources: &SectorSet, count: i32, gaps_of: imp
 fn parts_in_gaps(span: Range<i32>, gaps: &Gaps) -> impl Iterator<Item = (Range<i32>, Range<i32>)> {
     let first = gaps.partition_point(|gap| gap.end * PARTS <= span.start);
     let gaps = gaps[first..].iter().map(|gap| gap.start * PARTS..gap.end * PARTS);
-    gaps.take_while(move |gap| gap.start < span.end).map(move |gap| (span.start.max(gap.start)..span.end.min(gap.end), gap))
+    gaps.take_while(move |gap| gap.start < span.end)
+        .map(move |gap| (span.start.max(gap.start)..span.end.min(gap.end), gap))
 }
 
 /// Moves `spans` to `merged`, joining those that meet.

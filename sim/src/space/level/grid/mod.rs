@@ -85,7 +85,7 @@ impl TileGrid {
             return Err(GridError::TileCount { size, found: tiles.len() });
         }
         let tiles = Tiles::new(size, tiles);
-Ok(Self { sight: Sight::new(&tiles), tiles })
+        Ok(Self { sight: Sight::new(&tiles), tiles })
     }
 
     /// The width and height, in tiles.

@@ -23,7 +23,9 @@ impl Sectors {
     #[inline]
     pub fn covering(self, min: IVec2, max: IVec2) -> impl Iterator<Item = Cluster> + Clone {
         let (min, max) = (min / self.side, max / self.side);
-        (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| Cluster((y * MOST_ACROSS as i32 + x) as u32)))
+        (min.y..=max.y).flat_map(move |y| {
+            (min.x..=max.x).map(move |x| Cluster((y * MOST_ACROSS as i32 + x) as u32))
+        })
     }
 }
 
@@ -49,7 +51,9 @@ impl SectorSet {
     }
 
     pub fn transposed(&self) -> Self {
-        Self(std::array::from_fn(|x| (0..MOST_ACROSS).fold(0, |word, y| word | (self.0[y] >> x & 1) << y)))
+        Self(std::array::from_fn(|x| {
+            (0..MOST_ACROSS).fold(0, |word, y| word | (self.0[y] >> x & 1) << y)
+        }))
     }
 
     pub fn union(&self, other: &Self) -> Self {

@@ -34,22 +34,34 @@ impl Sight {
 
     /// `None` if the grid has no such sector.
     pub fn visible(&self, tiles: &Tiles, from: Cluster) -> Option<&SectorBytes> {
-        Some(self.0.visible.get(from.0 as usize)?.get_or_init(|| self.seen_from(tiles, SectorSet::only(from))))
+        Some(
+            self.0
+                .visible
+                .get(from.0 as usize)?
+                .get_or_init(|| self.seen_from(tiles, SectorSet::only(from))),
+        )
     }
 
     pub fn hearable(&self, tiles: &Tiles, from: Cluster) -> Option<&SectorBytes> {
         let visible = self.visible(tiles, from)?;
-        Some(self.0.hearable[from.0 as usize].get_or_init(|| self.seen_from(tiles, SectorSet::from_bytes(visible))))
+        Some(
+            self.0.hearable[from.0 as usize]
+                .get_or_init(|| self.seen_from(tiles, SectorSet::from_bytes(visible))),
+        )
     }
 
     /// Forgets what a wall that has come or gone at `tile` can change: the sets whose light
     /// reached it.
     pub fn forget_around(&mut self, tiles: &Tiles, tile: IVec2) {
         let (min, max) = ((tile - 1).max(IVec2::ZERO), (tile + 1).min(tiles.size.as_ivec2() - 1));
-        let (known, around) = (Arc::make_mut(&mut self.0), Sectors::of(tiles.size).covering(min, max));
+        let (known, around) =
+            (Arc::make_mut(&mut self.0), Sectors::of(tiles.size).covering(min, max));
         (0..2).for_each(|axis| known.gaps[axis][tile[axis] as usize] = OnceBox::new());
         for set in known.visible.iter_mut().chain(&mut known.hearable) {
-            if set.get().is_some_and(|bits| around.clone().any(|it| ClusterSet::Bits(bits).contains(it))) {
+            if set
+                .get()
+                .is_some_and(|bits| around.clone().any(|it| ClusterSet::Bits(bits).contains(it)))
+            {
                 *set = OnceBox::new();
             }
         }
@@ -57,7 +69,9 @@ impl Sight {
 
     fn seen_from(&self, tiles: &Tiles, sources: SectorSet) -> Box<SectorBytes> {
         let along = |axis: usize, sources: &SectorSet| {
-            let gaps_of = |line: i32| self.0.gaps[axis][line as usize].get_or_init(|| gaps(tiles, axis, line).into());
+            let gaps_of = |line: i32| {
+                self.0.gaps[axis][line as usize].get_or_init(|| gaps(tiles, axis, line).into())
+            };
             light(Sectors::of(tiles.size), sources, tiles.size[axis] as i32, gaps_of)
         };
         let lit = along(0, &sources.transposed()).transposed().union(&along(1, &sources));

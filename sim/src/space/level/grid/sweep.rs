@@ -20,7 +20,9 @@ pub fn trace(tiles: &Tiles, start: Vec3, end: Vec3, shape: &Shape) -> Option<Imp
         if min[axis] == max[axis] && ray.span[axis] == 0.0 {
             ray.start[axis] += NUDGE;
         }
-        if ray.start[axis] + min[axis] < 0.0 || ray.start[axis] + max[axis] > tiles.size[axis].into() {
+        if ray.start[axis] + min[axis] < 0.0
+            || ray.start[axis] + max[axis] > tiles.size[axis].into()
+        {
             return Some(Impact::Inside);
         }
     }
@@ -32,10 +34,14 @@ pub fn trace(tiles: &Tiles, start: Vec3, end: Vec3, shape: &Shape) -> Option<Imp
     };
 
     let major = usize::from(ray.span.y.abs() > ray.span.x.abs());
-    let ([low, high], course) = (lines(major, Stretch::WHOLE), (ray.start[major], ray.span[major].recip()));
+    let ([low, high], course) =
+        (lines(major, Stretch::WHOLE), (ray.start[major], ray.span[major].recip()));
     let mut first = None;
-    for line in (0..=high - low).map(|step| if ray.span[major] < 0.0 { high - step } else { low + step }) {
-        let (near, far) = (f64::from(line) - max[major] - NUDGE, f64::from(line + 1) - min[major] + NUDGE);
+    for line in
+        (0..=high - low).map(|step| if ray.span[major] < 0.0 { high - step } else { low + step })
+    {
+        let (near, far) =
+            (f64::from(line) - max[major] - NUDGE, f64::from(line + 1) - min[major] + NUDGE);
         let stretch = Stretch::WHOLE.clip(course, near, far);
         if first.is_some_and(|(fraction, _)| stretch.from > fraction) {
             break;
@@ -50,8 +56,11 @@ pub fn trace(tiles: &Tiles, start: Vec3, end: Vec3, shape: &Shape) -> Option<Imp
                 Some(Contact::Inside) => return Some(Impact::Inside),
                 Some(Contact::Enters(fraction, normal)) => {
                     // At a seam, a face that another wall covers ties with the real one.
-                    let is_covered = tiles.is_wall(tile + normal.truncate().normalize_or_zero().round().as_ivec2());
-                    if first.is_none_or(|(earliest, _)| fraction < earliest || fraction == earliest && !is_covered) {
+                    let is_covered = tiles
+                        .is_wall(tile + normal.truncate().normalize_or_zero().round().as_ivec2());
+                    if first.is_none_or(|(earliest, _)| {
+                        fraction < earliest || fraction == earliest && !is_covered
+                    }) {
                         first = Some((fraction, normal));
                     }
                 }
@@ -59,13 +68,18 @@ pub fn trace(tiles: &Tiles, start: Vec3, end: Vec3, shape: &Shape) -> Option<Imp
             }
         }
     }
-    first.map(|(fraction, normal)| Impact::Enters { fraction: fraction as f32, normal: normal.normalize_or_zero().as_vec3() })
+    first.map(|(fraction, normal)| Impact::Enters {
+        fraction: fraction as f32,
+        normal: normal.normalize_or_zero().as_vec3(),
+    })
 }
 
 fn flattened(shape: &Shape) -> Shape {
     match *shape {
         Shape::Sphere { .. } => *shape,
         Shape::Box { min, max } => Shape::Box { min: min.with_z(0.0), max: max.with_z(0.0) },
-        Shape::Capsule { a, b, radius } => Shape::Capsule { a: a.with_z(0.0), b: b.with_z(0.0), radius },
+        Shape::Capsule { a, b, radius } => {
+            Shape::Capsule { a: a.with_z(0.0), b: b.with_z(0.0), radius }
+        }
     }
 }

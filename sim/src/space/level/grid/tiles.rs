@@ -43,7 +43,8 @@ impl Tiles {
 
     /// `tile` is in the grid.
     pub fn set(&mut self, tile: IVec2, terrain: Terrain) {
-        Arc::make_mut(&mut Arc::make_mut(&mut self.rows)[tile.y as usize])[tile.x as usize] = terrain;
+        Arc::make_mut(&mut Arc::make_mut(&mut self.rows)[tile.y as usize])[tile.x as usize] =
+            terrain;
     }
 }
 

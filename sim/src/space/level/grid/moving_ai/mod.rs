@@ -48,7 +48,9 @@ fn parse(bytes: &[u8]) -> Result<TileGrid, MovingAiError> {
     Ok(TileGrid::new(size, tiles).expect("the sides and every row have been checked"))
 }
 
-fn parse_header([kind, height, width, map]: [Option<&str>; HEADER_LINES]) -> Result<UVec2, MovingAiError> {
+fn parse_header(
+    [kind, height, width, map]: [Option<&str>; HEADER_LINES],
+) -> Result<UVec2, MovingAiError> {
     parse_words(kind, "type octile").map_err(|cause| cause.at(1))?;
     let height = parse_side(height, "height").map_err(|cause| cause.at(2))?;
     let width = parse_side(width, "width").map_err(|cause| cause.at(3))?;
