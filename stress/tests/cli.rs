@@ -104,5 +104,5 @@ fn map_errors_name_the_file_line_and_cause() {
     let mut command = stress("run skirmish --map");
     assert_refused(command.arg(&path), "yard.map: cannot read the map");
     std::fs::write(&path, MAP.replace(".TW.", ".TW")).unwrap();
-    assert_refused(&mut command, "yard.map:6: the row has 3 cells");
+    assert_refused(&mut command, "yard.map: line 6: the row has 3 cells");
 }
