@@ -49,6 +49,10 @@ pub use entity::Entity;
 #[doc(hidden)]
 pub use hash::probe as __probe;
 pub use hash::{HashError, StateHash, StateHasher};
+pub use log::{
+    Adapter, Angle, Capacity, ClientLog, ComponentTypeId, Encoding, FillError, Natural, NetworkId,
+    OpenTick, Pack, ReadLog, Refused, Series, Stepped, Stores, TickShard,
+};
 pub use log::{Blend, InterpolateError, Log};
 pub use lookup::Lookup;
 pub use nextthink_derive::{

@@ -35,7 +35,7 @@ pub use nextthink_core::{
     HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,
     RegisterError, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
-pub use nextthink_derive::{Component, Message, Resource, StateHash};
+pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
 pub use parallel::ParallelQuery;
 pub use recovery::OnPanic;
@@ -45,10 +45,20 @@ pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};
 pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, ThinkRef};
 
+/// Reading the interpolation log, adapters, and the log that a client fills by hand.
+pub mod log {
+    pub use nextthink_core::{
+        Adapter, Angle, Capacity, ClientLog, ComponentTypeId, Encoding, FillError, Natural,
+        NetworkId, OpenTick, Pack, ReadLog, Refused, Series, Stepped, Stores, TickShard,
+    };
+    pub use nextthink_derive::Pack;
+}
+
 /// What most games need: `use nextthink::prelude::*;`.
 pub mod prelude {
     pub use glam::Vec3;
 
+    pub use crate::log::ReadLog;
     pub use crate::space::{Layer, Position, Space};
     pub use crate::{
         Batch, Blend, Component, Entity, Message, NextThink, ParallelQuery, Resource, Simulation,

@@ -1,6 +1,7 @@
 //! Derive macros for nextthink. Use them through `nextthink` or `nextthink-core`.
 
 mod expand;
+mod interpolate;
 
 use expand::{Trait, expand};
 use proc_macro::TokenStream;
@@ -35,4 +36,17 @@ derives! {
 #[proc_macro_derive(Message, attributes(nextthink))]
 pub fn message(input: TokenStream) -> TokenStream {
     expand(input.into(), Trait::Message, "nextthink").into()
+}
+
+/// Blends a struct field by field. On a field or the whole type, `#[blend(step)]`,
+/// `#[blend(angle)]` (radians) or `#[blend(with = adapter)]` chooses another way.
+#[proc_macro_derive(Blend, attributes(blend))]
+pub fn blend(input: TokenStream) -> TokenStream {
+    interpolate::expand(input.into(), interpolate::blend).into()
+}
+
+/// Keeps a value as the bytes of its fields, in order. An enum starts with a byte for the variant.
+#[proc_macro_derive(Pack)]
+pub fn pack(input: TokenStream) -> TokenStream {
+    interpolate::expand(input.into(), interpolate::pack).into()
 }

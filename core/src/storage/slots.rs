@@ -105,6 +105,21 @@ impl Slots<'_> {
         }
     }
 
+    pub fn page_count(self) -> usize {
+        self.0.len()
+    }
+
+    /// The owner and place of each slot of a page. A free slot's place is in no chunk.
+    #[inline(always)]
+    pub fn owners(self, page: usize) -> impl Iterator<Item = Option<(Entity, Place)>> {
+        static UNUSED: [Slot; PAGE_SLOTS] = [Slot { epoch: 1, place: Place::NOWHERE }; _];
+        let slots = self.0.get(page).inspect(|it| it.access.read()).map_or(&UNUSED, |it| &it.slots);
+        slots.iter().enumerate().map(move |(index, slot)| {
+            let number = (page * PAGE_SLOTS + index) as u32;
+            Some((Entity::new(number, NonZeroU32::new(slot.epoch)?), slot.place))
+        })
+    }
+
     #[inline(always)]
     fn slot(self, slot: u32) -> Option<Slot> {
         let page = self.0.get(slot as usize / PAGE_SLOTS)?;

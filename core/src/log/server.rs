@@ -1,0 +1,150 @@
+//! Reads the server's log.
+
+use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use smallvec::SmallVec;
+
+use super::blend::Blend;
+use super::marks::Marks;
+use super::read::{InterpolateError, ReadLog, Series, Stores, Visit};
+use super::{Log, LogTick};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::storage::row::Place;
+use crate::tick::Tick;
+
+impl Log {
+    /// The oldest and newest tick held, if any is. All those between are held too.
+    pub fn span(&self) -> Option<RangeInclusive<Tick>> {
+        Some(self.oldest..=self.oldest + self.ticks.len().checked_sub(1)? as u64)
+    }
+
+    /// The entity's `T` at the end of `tick`, in constant time. `None` if the tick is not held,
+    /// `T` is not logged, or the entity had none.
+    #[inline]
+    pub fn locate<T: Component>(&self, tick: Tick, entity: Entity) -> Option<&T> {
+        let tick = self.held(tick)?;
+        let place = tick.slots.read().place_or_nowhere(entity);
+        let track = &tick.tracks[self.layout.track(TypeId::of::<T>())?];
+        track.get(place.chunk().index())?.as_ref()?.as_slice().get(place.row())
+    }
+
+    /// Every entity's `T`, to interpolate or sample. Bulk samples come in the order of slots.
+    #[inline]
+    pub fn series<T: Component>(&self) -> Series<'_, Self, T> {
+        Series::new(self, ())
+    }
+
+    /// Short for [`series`](Self::series) and then [`Series::interpolate`]. It takes constant time.
+    #[inline]
+    pub fn interpolate<T: Component + Blend>(
+        &self,
+        entity: Entity,
+        from: Tick,
+        to: Tick,
+        t: f32,
+    ) -> Result<T, InterpolateError> {
+        self.series().interpolate(entity, from, to, t)
+    }
+
+    #[inline]
+    fn held(&self, tick: Tick) -> Option<&LogTick> {
+        let position: usize = tick.0.checked_sub(self.oldest.0)?.try_into().ok()?;
+        self.ticks.get(position).map(|it| &**it)
+    }
+
+    #[inline]
+    fn track_of<T: Component>(&self) -> Result<usize, InterpolateError> {
+        self.layout.track(TypeId::of::<T>()).ok_or(InterpolateError::NotLogged(type_name::<T>()))
+    }
+}
+
+impl ReadLog for Log {
+    type Id = Entity;
+    type Component = ();
+
+    fn tick_count(&self) -> usize {
+        self.ticks.len()
+    }
+
+    fn span(&self) -> Option<RangeInclusive<Tick>> {
+        self.span()
+    }
+
+    #[inline]
+    fn ticks_around(&self, tick: Tick) -> (Option<Tick>, Option<Tick>) {
+        let Some((oldest, newest)) = self.span().map(RangeInclusive::into_inner) else {
+            return (None, None);
+        };
+        ((oldest <= tick).then(|| tick.min(newest)), (tick < newest).then(|| oldest.max(tick + 1)))
+    }
+
+    #[inline]
+    fn is_cut(&self, entity: Entity, earlier: Tick, later: Tick) -> bool {
+        self.held(later).and_then(|it| it.teleports.get(&entity)).is_some_and(|&at| at > earlier)
+    }
+}
+
+impl<T: Component, A> Stores<T, A> for Log {
+    #[inline]
+    fn value<'a>(
+        series: &Series<'a, Self, T, A>,
+        tick: Tick,
+        entity: Entity,
+    ) -> Result<Option<Cow<'a, T>>, InterpolateError> {
+        series.log.track_of::<T>()?;
+        Ok(series.log.locate(tick, entity).map(Cow::Borrowed))
+    }
+
+    #[inline]
+    fn visit_pairs(
+        series: &Series<'_, Self, T, A>,
+        ticks: [Tick; 2],
+        visit: &mut impl Visit<Entity, T>,
+    ) -> Result<(), InterpolateError> {
+        let track = series.log.track_of::<T>()?;
+        let [earlier, later] = ticks.map(|it| series.log.held(it).expect("the ticks are held"));
+        let (old_pages, new_pages) = (pages::<T>(earlier, track), pages::<T>(later, track));
+        let (old_pages, new_pages) = (old_pages.as_slice(), new_pages.as_slice());
+        let (old_slots, new_slots) = (earlier.slots.read(), later.slots.read());
+        let jumps = later.teleports.iter().filter(|&(&entity, &at)| {
+            at > ticks[0] && new_slots.place_or_nowhere(entity) != Place::NOWHERE
+        });
+        let cut: Marks = jumps.map(|(entity, _)| entity.slot() as usize).collect();
+
+        for page in 0..old_slots.page_count().max(new_slots.page_count()) {
+            for (old, new) in old_slots.owners(page).zip(new_slots.owners(page)) {
+                match (value_of(old, old_pages), value_of(new, new_pages)) {
+                    (Some((old, a)), Some((new, b))) if old == new => {
+                        visit.visit(new, [Some(a), Some(b)], cut.contains(new.slot() as usize));
+                    }
+                    (old, new) => {
+                        if let Some((entity, value)) = old {
+                            visit.visit(entity, [Some(value), None], false);
+                        }
+                        if let Some((entity, value)) = new {
+                            visit.visit(entity, [None, Some(value)], false);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The values in each chunk, with the type checked once.
+fn pages<T: Component>(tick: &LogTick, track: usize) -> SmallVec<[&[T]; 32]> {
+    tick.tracks[track]
+        .iter()
+        .map(|page| page.as_ref().map_or(&[][..], |it| it.as_slice()))
+        .collect()
+}
+
+#[inline(always)]
+fn value_of<'a, T>(owner: Option<(Entity, Place)>, pages: &[&'a [T]]) -> Option<(Entity, &'a T)> {
+    let (entity, place) = owner?;
+    Some((entity, pages.get(place.chunk().index())?.get(place.row())?))
+}
