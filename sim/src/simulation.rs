@@ -11,8 +11,10 @@ use crate::message::Message;
 use crate::recovery::{OnPanic, Trial};
 use crate::rollback::{Recent, RollbackError};
 use crate::snapshot::{Reader, Snapshot, TickState};
+use crate::space::past::Past;
 use crate::stats::{Phase, TickStats};
 use crate::tick::Ticker;
+use crate::tick::record::Recorder;
 
 /// A world and the thinks that run on it. The host owns the loop: nothing happens between calls of
 /// [`tick`](Self::tick).
@@ -173,7 +175,8 @@ impl Simulation {
     /// [`is_resimulating`](Self::is_resimulating).
     ///
     /// As with [`restore`](Self::restore), readers see a new timeline, and all host edits made after
-    /// that tick are dropped.
+    /// that tick are dropped. Kept inputs are addressed by handle, so one for an entity that was
+    /// spawned after that tick goes to whichever has that handle this time.
     ///
     /// # Errors
     ///
@@ -202,6 +205,9 @@ impl Simulation {
     /// Readers see the snapshot again on a new timeline. Host edits since the last tick are
     /// dropped, and handles of entities spawned after the snapshot are void: they may come to name
     /// others. Inputs that no tick has handled stay queued.
+    ///
+    /// A snapshot from elsewhere brings its own component ids if it has components that are new
+    /// here, and its log starts afresh if that was of other components or another depth.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.recent.clear();
         self.go_to(snapshot);
@@ -211,12 +217,28 @@ impl Simulation {
         self.world.rewind(WorldState::clone(snapshot));
         (self.is_edited, self.origin) = (false, Origin::default());
         self.offenders.clear();
+        let mut extra = TickState { level: self.latest.extra().level, ..snapshot.extra().clone() };
+        let log = self.latest.log().empty_unless_like(snapshot.log()).map_or_else(
+            || snapshot.log().clone(),
+            |empty| {
+                let (nothing, meter) = (&WorldState::default(), &mut self.ticker.meter);
+                let log = Recorder::default().log_tick(
+                    (&empty, nothing),
+                    (snapshot.tick(), snapshot),
+                    &[],
+                    meter,
+                );
+                extra.past = Past::of(&log);
+                log
+            },
+        );
+        let stamp = (Timeline(self.latest.timeline().0 + 1), snapshot.tick());
         self.publish(Snapshot::new(
-            (Timeline(self.latest.timeline().0 + 1), snapshot.tick()),
+            stamp,
             self.world.clone(),
-            snapshot.log().clone(),
+            log,
             snapshot.commit_record().clone(),
-            TickState { level: self.latest.extra().level, ..snapshot.extra().clone() },
+            extra,
         ));
         self.ticker.rewind();
     }

@@ -68,6 +68,14 @@ impl Log {
         Self { layout: layout.into(), ..Self::default() }
     }
 
+    /// A log of the same components and depth, with no ticks, unless `other` is such a log.
+    pub fn empty_unless_like(&self, other: &Self) -> Option<Self> {
+        let is_like = self.layout.depth == other.layout.depth
+            && self.layout.tracks.len() == other.layout.tracks.len()
+            && self.layout.tracks.iter().all(|&(id, _)| other.layout.track(id).is_some());
+        (!is_like).then(|| Self { layout: self.layout.clone(), ..Self::default() })
+    }
+
     pub fn is_recording(&self) -> bool {
         self.layout.depth > 0 && !self.layout.tracks.is_empty()
     }
@@ -118,27 +126,5 @@ impl Log {
             oldest,
             ticks: kept.iter().cloned().chain([newest]).collect(),
         }
-    }
-}
-
-//SHIM
-#[doc(hidden)]
-impl Log {
-    pub fn is_logged<T: Component>(&self) -> bool {
-        self.layout.track(TypeId::of::<T>()).is_some()
-    }
-    pub fn series(&self) -> &Self {
-        self
-    }
-    pub fn sample<T: Component + super::Blend>(
-        &self,
-        e: Entity,
-        m: crate::Moment,
-    ) -> Result<T, super::InterpolateError> {
-        let m = if m.fraction == 1.0 { (m.tick + 1).into() } else { m };
-        self.interpolate(e, m.tick, m.tick + u64::from(m.fraction > 0.0), m.fraction)
-    }
-    pub fn every<T: Component>(&self, _: Tick) -> Vec<(Entity, T)> {
-        Vec::new()
     }
 }

@@ -4,42 +4,39 @@ use std::ops::BitOr;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use nextthink_core::Blend;
 
-use crate::{Component, StateHash};
+use crate::{Blend, Component, StateHash};
 
 /// Where an entity is. One that is not finite is never found by a search.
-#[derive(Component, StateHash, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Component, StateHash, Blend, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[nextthink(name = "nextthink::Position")]
 #[repr(transparent)]
 pub struct Position(pub Vec3);
 
-impl Blend for Position {
-    #[inline]
-    fn blend(&self, other: &Self, t: f32) -> Self {
-        Self(self.0.blend(&other.0, t))
-    }
-}
-
 /// Makes an entity with a [`Position`] findable, and says among what: a team, pickups, triggers.
 ///
 /// Each layer is indexed apart, so a search pays nothing for the layers that it leaves out.
 #[derive(
-    Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable,
+    Component,
+    Blend,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Pod,
+    Zeroable,
 )]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+#[blend(step)]
 #[nextthink(name = "nextthink::Layer")]
 #[repr(transparent)]
 pub struct Layer(pub u8);
-
-/// An entity stays on its layer until the next tick.
-impl Blend for Layer {
-    #[inline]
-    fn blend(&self, other: &Self, t: f32) -> Self {
-        if t < 1.0 { *self } else { *other }
-    }
-}
 
 /// A set of layers, such as `Layer(0) | Layer(3)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -50,7 +50,11 @@ impl Index {
     /// The index of a tick in the log. Its points have no places, so it cannot be kept up.
     pub(super) fn from_log(log: &Log, tick: Tick) -> Self {
         let mut groups: BTreeMap<Group, Vec<Point>> = BTreeMap::new();
-        for (entity, layer) in log.every::<Layer>(tick) {
+        let mut layers = Vec::new();
+        log.series::<Layer>()
+            .sample_all(tick.into(), &mut layers)
+            .expect("the tick and layers are logged");
+        for (entity, layer) in layers {
             let Some(Position(position)) = log.locate(tick, entity) else { continue };
             let (reach, position) = (Reach::of(log.locate(tick, entity)), position.map(filed));
             let point = Point { entity, place: Place::NOWHERE, position, reach };

@@ -1,16 +1,16 @@
 //! The room that an entity takes up.
 
 use glam::Vec3;
-use nextthink_core::Blend;
 
-use crate::{Component, StateHash};
+use crate::{Blend, Component, StateHash};
 
 /// What traces can hit of an entity that has a [`Position`](super::Position) and a
 /// [`Layer`](super::Layer). Coordinates are relative to the position, and nothing is rotated.
 ///
 /// One that is inside out, or has a number that is not finite, is never hit.
-#[derive(Component, StateHash, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, StateHash, Blend, Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+#[blend(step)]
 #[nextthink(name = "nextthink::Shape")]
 pub enum Shape {
     /// A ball around the position.
@@ -68,14 +68,6 @@ impl Shape {
             ),
         };
         (is_sound && reach.is_finite()).then_some(reach)
-    }
-}
-
-/// A shape does not morph: it holds until the next tick.
-impl Blend for Shape {
-    #[inline]
-    fn blend(&self, other: &Self, t: f32) -> Self {
-        if t < 1.0 { *self } else { *other }
     }
 }
 

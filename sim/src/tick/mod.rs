@@ -8,7 +8,7 @@ pub mod inquiry;
 mod job;
 mod post_office;
 pub mod program;
-mod record;
+pub mod record;
 mod roster;
 mod split;
 mod stage;

@@ -66,3 +66,10 @@ fn components_with_one_name_are_refused() {
         &["support::Tag", "Forgery"],
     );
 }
+
+#[test]
+fn scheduled_closures_are_not_told_apart_by_their_order() {
+    let two = || inline().think_when_due(|_: &Count| {}).think_when_due(|_: &Tag| {});
+    assert_mentions(two().build().unwrap_err(), &["closure in", "Builder::named"]);
+    assert!(two().named("second").build().is_ok());
+}

@@ -46,11 +46,17 @@ pub fn check_rewound(
 
 fn agrees_with_a_client(spread: Spread) {
     for seed in seeds(2) {
-        let builder = stirred(spread, 2.0, 2000, seed).lag_compensation().history(5).rollback(2);
-        let (mut sim, rng) = (builder.build().unwrap(), &mut Rng(seed));
+        let builder = || stirred(spread, 2.0, 2000, seed).lag_compensation().history(5).rollback(2);
+        let (mut sim, rng) = (builder().build().unwrap(), &mut Rng(seed));
         let mut ticks = vec![WorldState::clone(sim.snapshot())];
-        for _ in 0..14 {
-            if rng.below(5) == 0 && ticks.len() > 2 {
+        for step in 0..14 {
+            if step == 9 {
+                // A save has no indices, so those of its older ticks are made from the log.
+                let mut file = Vec::new();
+                sim.snapshot().save(&mut file).unwrap();
+                sim = builder().declare::<Tag>().load(file.as_slice()).unwrap();
+            }
+            if rng.below(5) == 0 && sim.kept_snapshots().count() > 1 {
                 ticks.pop();
                 sim.rollback(Tick(ticks.len() as u64 - 1)).unwrap();
             }
@@ -163,4 +169,15 @@ fn errors_say_what_is_available() {
         sim.snapshot().rewind(Tick(10)).is_ok() && sim.snapshot().rewind(Tick(7).and(1.0)).is_ok()
     );
     assert_mentions(plain.snapshot().rewind(Tick(0)).unwrap_err(), &["lag_compensation"]);
+}
+
+#[test]
+fn a_snapshot_that_logged_less_does_not_end_lag_compensation() {
+    let mut world = World::new();
+    world.spawn((Position(Vec3::ZERO), Layer(0)));
+    let (plain, mut sim) =
+        (inline().world(world).build().unwrap(), inline().lag_compensation().build().unwrap());
+    sim.restore(plain.snapshot());
+    run(&mut sim, 2);
+    assert_eq!(sim.snapshot().rewind(Tick(0).and(0.5)).unwrap().find(Vec3::ZERO, 1.0).count(), 1);
 }
