@@ -7,6 +7,13 @@ use std::cell::Cell;
 
 thread_local!(static LIVE: Cell<isize> = const { Cell::new(0) });
 
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+/// How many times this thread has allocated.
+pub fn allocations() -> usize {
+    ALLOCATIONS.get()
+}
+
 /// The bytes that this thread has allocated and not freed.
 pub fn live() -> isize {
     LIVE.get()
@@ -17,6 +24,7 @@ struct Counting;
 // SAFETY: the system allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         LIVE.set(LIVE.get() + layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }

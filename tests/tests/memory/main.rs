@@ -2,4 +2,5 @@
 
 mod churn;
 mod heap;
+mod searches;
 mod spike;
