@@ -18,4 +18,6 @@ mod manual {
     struct Time;
     #[doc = include_str!("../../docs/saving.md")]
     struct Saving;
+    #[doc = include_str!("../../docs/quake.md")]
+    struct Quake;
 }

@@ -3,7 +3,7 @@
 //! Floors that soldiers can reach are bright, and brighter the higher they are. Other floors are dim.
 //! Where storeys overlap, the highest shows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use nextthink::glam::{IVec2, Vec2};
 use nextthink::prelude::*;
@@ -44,10 +44,10 @@ pub fn draw(level: &QuakeLevel, ground: &Ground) -> Canvas {
     let mut canvas =
         Canvas::new(left_bottom.with_y(right_top.y), right_top.with_y(left_bottom.y), scale);
 
-    let tops = tops(ground);
+    let heights = heights(ground);
     let floors = Vec::from_iter(canvas.points().map(|point| {
-        let top = tops.get(&cell(point)).map(|&top| point.extend(top));
-        let reachable = top.and_then(|top| floor_below(level, top, LEGS));
+        let mut above = heights.get(&cell(point)).into_iter().flatten().rev();
+        let reachable = above.find_map(|&z| floor_below(level, point.extend(z as f32), LEGS));
         let reachable = reachable.map(|floor| Floor { is_reachable: true, ..floor });
         reachable.or_else(|| highest_floor(level, point))
     }));
@@ -78,16 +78,15 @@ fn cell(point: Vec2) -> IVec2 {
     (point / CELL).floor().as_ivec2()
 }
 
-/// For each cell that a soldier's hull can come over, the highest position of that soldier.
-fn tops(ground: &Ground) -> HashMap<IVec2, f32> {
-    let mut tops = HashMap::new();
+/// For each cell that a soldier's hull can come over, how high that soldier may be.
+fn heights(ground: &Ground) -> HashMap<IVec2, BTreeSet<i32>> {
+    let mut heights: HashMap<_, BTreeSet<_>> = HashMap::new();
     for spot in ground.spots() {
-        for offset in (0..25).map(|n| (IVec2::new(n % 5, n / 5) - 2).as_vec2() * CELL) {
-            let top = tops.entry(cell(spot.truncate() + offset)).or_insert(spot.z);
-            *top = top.max(spot.z);
+        for offset in (0..25).map(|n| IVec2::new(n % 5, n / 5) - 2) {
+            heights.entry(cell(spot.truncate()) + offset).or_default().insert(spot.z as i32);
         }
     }
-    tops
+    heights
 }
 
 fn floor_below(level: &QuakeLevel, from: Vec3, depth: f32) -> Option<Floor> {

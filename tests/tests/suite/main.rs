@@ -18,6 +18,7 @@ mod model;
 mod offenders;
 mod overlaps;
 mod parallel;
+mod quake;
 mod queries;
 mod random;
 mod readers;

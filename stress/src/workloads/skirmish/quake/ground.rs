@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use nextthink::glam::{IVec2, IVec3, Vec2};
 use nextthink::prelude::*;
-use nextthink::space::QuakeLevel;
+use nextthink::space::{ClusterSet, Level, QuakeLevel};
 
 use super::stride::{Stride, landing, stride};
 
@@ -18,11 +18,11 @@ use super::stride::{Stride, landing, stride};
 pub const CELL: f32 = 16.0;
 /// Spots in one cell that are nearer in height than this are one. Storeys are a hull's 56 apart.
 const HALF_STOREY: i32 = 27;
-/// About 8,000 units square, which is surveyed in a second.
+/// About 8,000 units square.
 const MOST_SPOTS: usize = 1 << 18;
 /// A smaller stretch is a ledge or a crate, unless there is no other.
 const LEAST_SPOTS: usize = 100;
-/// A level without a usable spawn point is searched at this many points along each axis.
+/// Floors that no spawn point leads to are looked for below this many points along each axis.
 const PROBES: i32 = 48;
 
 /// Places to stand, in the middle of cells.
@@ -32,7 +32,8 @@ pub struct Ground {
     spots: Arc<[Vec3]>,
     /// For each spot, the next one towards its rally point, which has itself.
     ways: Arc<[u32]>,
-    /// The spots where soldiers start: in the largest stretches, nearest to the rally points.
+    /// The spots where soldiers start: first those of the largest stretch that a spawn point leads
+    /// to, nearest to its rally point.
     posts: Arc<[u32]>,
 }
 
@@ -41,12 +42,17 @@ impl Ground {
     pub fn survey(level: &QuakeLevel, most_posts: usize) -> Option<Self> {
         // Some spawn points are a little way into the floor.
         let spawns = level.spawn_points().iter().map(|spawn| spawn.position);
-        let mut stretches = explore(level, spawns.flat_map(|it| [it, it + Vec3::Z * CELL]));
-        if stretches.is_empty() {
-            stretches = explore(level, probes(level));
-        }
-        stretches.sort_by_key(|stretch| Reverse(stretch.len()));
-        let least = LEAST_SPOTS.min(stretches.first()?.len());
+        let mut claimed = Claimed::default();
+        let seeds = spawns.flat_map(|it| [it, it + Vec3::Z * CELL]);
+        let mut stretches = explore(level, seeds, &mut claimed);
+        // Lifts and teleporters lead to more. But a map without vis data may leak, and have roofs.
+        let is_indoors = |point| {
+            level.cluster_at(point).is_some_and(|it| matches!(level.pvs(it), ClusterSet::Bits(_)))
+        };
+        let takes_any = stretches.is_empty();
+        let seeds = probes(level).filter(|&point| takes_any || is_indoors(point));
+        stretches.extend(explore(level, seeds, &mut claimed));
+        let least = LEAST_SPOTS.min(stretches.iter().map(Vec::len).max()?);
 
         // Flooding again from the rally point gives the ways to it.
         let (mut claimed, mut routes) = (Claimed::default(), Vec::new());
@@ -111,16 +117,21 @@ impl Claimed {
     }
 }
 
-/// The stretches below `seeds`, and those that can be dropped into from them.
-fn explore(level: &QuakeLevel, seeds: impl Iterator<Item = Vec3>) -> Vec<Vec<Route>> {
+/// The stretches below `seeds`, and those that can be dropped into from them, largest first.
+fn explore(
+    level: &QuakeLevel,
+    seeds: impl Iterator<Item = Vec3>,
+    claimed: &mut Claimed,
+) -> Vec<Vec<Route>> {
     let centred = |seed: Vec3| (((seed.truncate() / CELL).floor() + 0.5) * CELL).extend(seed.z);
     let mut seeds: VecDeque<Vec3> = seeds.map(centred).collect();
-    let (mut claimed, mut stretches) = (Claimed::default(), Vec::new());
+    let mut stretches = Vec::new();
     while let Some(seed) = seeds.pop_front() {
         let Some(start) = landing(level, seed) else { continue };
-        let stretch = flood(level, start, &mut claimed, |ledge| seeds.push_back(ledge));
+        let stretch = flood(level, start, claimed, |ledge| seeds.push_back(ledge));
         stretches.extend((!stretch.is_empty()).then_some(stretch));
     }
+    stretches.sort_by_key(|stretch| Reverse(stretch.len()));
     stretches
 }
 
