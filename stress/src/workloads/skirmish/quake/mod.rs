@@ -21,12 +21,15 @@ use stride::{BODY, Stride, stride};
 
 /// The room that the armies take up, where the level has it.
 const SPOTS_PER_SOLDIER: usize = 64;
-/// How far soldiers see, shoot and are heard, in Quake's units.
-const SIGHT: f32 = 640.0;
+/// In Quake's units.
+const LONGEST_SIGHT: f32 = 640.0;
+const SHORTEST_SIGHT: f32 = 48.0;
+/// With less room than this, sight is shorter, so that a search holds about as many.
+const SPOTS_FOR_LONGEST_SIGHT: f32 = 32.0;
 /// How far to each side of straight ahead they see, in radians.
 const HALF_VIEW: f32 = 1.0;
-/// Nearer to the enemy than this, they dodge instead of advancing.
-const CLOSE: f32 = 192.0;
+/// Nearer to the enemy than this part of their sight, they dodge instead of advancing.
+const CLOSE: f32 = 0.3;
 /// In units a second.
 const SPEED: f32 = 200.0;
 /// How far a shot strays, for each unit that it flies.
@@ -35,6 +38,17 @@ const SPREAD: f32 = 0.08;
 const LISTENERS: usize = 2;
 /// That a marching soldier tries another direction, which frees one that is stuck on a corner.
 const CHANCE_TO_STRAY: f32 = 0.15;
+
+/// How far soldiers see, shoot and are heard.
+#[derive(Resource, Clone, Copy)]
+struct Sight(f32);
+
+impl Sight {
+    fn among(soldiers: u32, ground: &Ground) -> Self {
+        let room = ground.spots().len() as f32 / soldiers as f32 / SPOTS_FOR_LONGEST_SIGHT;
+        Self((LONGEST_SIGHT * room.sqrt()).clamp(SHORTEST_SIGHT, LONGEST_SIGHT))
+    }
+}
 
 /// Level, and of unit length.
 #[derive(Component, Clone, Copy)]
@@ -62,6 +76,7 @@ pub fn set_up(soldiers: u32, seed: u64, level: QuakeLevel) -> Result<Workload, N
             let cooldown = Cooldown(roll.below(3, TICKS_TO_RELOAD.end.cast_unsigned()));
             soldier(Id(id), Layer((id & 1) as u8), &ground, roll.unit3(0), cooldown)
         }));
+        world.insert_resource(Sight::among(soldiers, &ground));
         world.insert_resource(level);
         world.insert_resource(ground);
         world.insert_resource(Muster(soldiers));
@@ -69,6 +84,7 @@ pub fn set_up(soldiers: u32, seed: u64, level: QuakeLevel) -> Result<Workload, N
     let builder = Simulation::builder()
         .declare_resource::<Ground>()
         .declare_resource::<Muster>()
+        .declare_resource::<Sight>()
         .seed(seed)
         .think_every(TICKS_BETWEEN_LOOKS, look)
         .think(fire)
@@ -108,7 +124,8 @@ fn look(
     marching: &mut Marching,
     velocity: &mut Velocity,
 ) {
-    let enemies = cx.world().find(at.0, SIGHT).on(enemies_of(team));
+    let &Sight(sight) = cx.resource();
+    let enemies = cx.world().find(at.0, sight).on(enemies_of(team));
     let ahead = enemies.in_arc(facing.0.extend(0.0), HALF_VIEW);
     let enemy = ahead.in_pvs_of(at.0).in_sight_of(at.0).nearest();
     let mut random = cx.random();
@@ -122,7 +139,7 @@ fn look(
             heading.unwrap_or_else(|| any_direction(&mut random))
         }
     };
-    let is_close = enemy.is_some_and(|enemy| enemy.distance_squared < CLOSE * CLOSE);
+    let is_close = enemy.is_some_and(|enemy| enemy.distance_squared.sqrt() < CLOSE * sight);
     let heading = if is_close { any_direction(&mut random) } else { facing.0 };
     velocity.0 = heading.extend(0.0) * SPEED;
 }
@@ -132,13 +149,14 @@ fn fire(cx: &mut Think, team: &Layer, at: &Position, target: &Target, cooldown: 
         cooldown.0 -= 1;
     } else if let Some(goal) = target.0.and_then(|enemy| cx.world().get::<Position>(enemy)) {
         let (world, enemies, mut random) = (cx.world(), enemies_of(team), cx.random());
+        let &Sight(sight) = cx.resource();
         let error = Vec3::new(random.unit(), random.unit(), random.unit()) * 2.0 - 1.0;
         let aim = (goal.0 - at.0).normalize_or_zero() + error * SPREAD;
-        let hit = world.trace(at.0, at.0 + aim * SIGHT).on(enemies).first();
+        let hit = world.trace(at.0, at.0 + aim * sight).on(enemies).first();
         if let Some(victim) = hit.and_then(|hit| hit.entity) {
             cx.send(victim, Shot { damage: random.range(DAMAGE) });
         }
-        let listeners = world.find(at.0, SIGHT).on(enemies).in_phs_of(at.0);
+        let listeners = world.find(at.0, sight).on(enemies).in_phs_of(at.0);
         for listener in listeners.closest_first().take(LISTENERS) {
             cx.send(listener.entity, Bang { source: at.0 });
         }
