@@ -20,4 +20,6 @@ mod manual {
     struct Space;
     #[doc = include_str!("../../docs/saving.md")]
     struct Saving;
+    #[doc = include_str!("../../docs/quake.md")]
+    struct Quake;
 }

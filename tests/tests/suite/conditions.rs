@@ -18,7 +18,7 @@ struct Corridor {
 
 fn corridor() -> Corridor {
     let sets = |reach: u32| {
-        std::array::from_fn(|room| [((1u32 << (2 * reach + 1)) - 1 << room >> reach) as u8])
+        std::array::from_fn(|room| [(((1u32 << (2 * reach + 1)) - 1) << room >> reach) as u8])
     };
     Corridor { seen: sets(1), heard: sets(2) }
 }
