@@ -120,14 +120,21 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
         let others = index.trees_on(layers).skip(1);
         let limit =
             others.fold(limit, |limit, tree| tree.glance(center, limit).distance.min(limit));
-        let mut best: Option<Found> = None;
-        self.ball.search(Bounds::EVERYWHERE, (0.0, limit), |found, limit| {
-            if best.is_none_or(|best| found.order(&best, &self.key).is_lt()) {
-                (best, *limit) = (Some(found), found.distance_squared);
-            }
-            K::HIGHER_HANDLES
-        });
-        best
+        // A tile's search keeps to the cells that it began with, so it must not begin far too wide.
+        let side = self.ball.first_tree().map_or(0.0, |tree| tree.cell_side_near(center));
+        let steps = [2.0, 4.0, 8.0].map(|cells| (side * cells) * (side * cells));
+        let mut limits =
+            steps.into_iter().filter(|&step| 0.0 < step && step * 2.0 < limit).chain([limit]);
+        limits.find_map(|limit| {
+            let mut best: Option<Found> = None;
+            self.ball.search(Bounds::EVERYWHERE, (0.0, limit), |found, limit| {
+                if best.is_none_or(|best| found.order(&best, &self.key).is_lt()) {
+                    (best, *limit) = (Some(found), found.distance_squared);
+                }
+                K::HIGHER_HANDLES
+            });
+            best
+        })
     }
 
     #[inline]

@@ -53,23 +53,28 @@ fn harvest_tile<S: Simd>(simd: S, tile: &Tile, area: &Area, limit: f32, crop: &m
         let points = tile.points();
         let entities = &points.entities[..];
         let [xs, ys, zs] = points.axes.each_ref().map(|axis| &axis[..entities.len()]);
+        let (mut indices, mut count) = ([0; INLINE], 0);
         for (&word, firsts) in
             words.iter().zip(firsts.as_chunks::<PER_WORD>().0).take(blocks.div_ceil(PER_WORD))
         {
-            crop.extend(ones(word).map(
-                #[inline(always)]
-                |bit| {
-                    let index = firsts[bit / LANES % PER_WORD] as usize + bit % LANES;
-                    let (entity, position) =
-                        (entities[index], glam::vec3(xs[index], ys[index], zs[index]));
-                    Found {
-                        entity,
-                        position,
-                        distance_squared: distance_squared(position, area.center),
-                    }
-                },
-            ));
+            for bit in ones(word) {
+                indices[count % INLINE] = firsts[bit / LANES % PER_WORD] + (bit % LANES) as u32;
+                count += 1;
+            }
         }
+        crop.extend(indices[..count].iter().map(
+            #[inline(always)]
+            |&index| {
+                let index = index as usize;
+                let (entity, position) =
+                    (entities[index], glam::vec3(xs[index], ys[index], zs[index]));
+                Found {
+                    entity,
+                    position,
+                    distance_squared: distance_squared(position, area.center),
+                }
+            },
+        ));
     }
     fits
 }

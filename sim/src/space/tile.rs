@@ -17,6 +17,8 @@ use super::shape::Reach;
 
 /// Two cells then mostly fit one load, and the four around a spot nearly always hold its nearest point.
 const POINTS_PER_CELL: usize = 6;
+/// Points that crowd into a few cells get up to this many times as many.
+const MOST_REFINEMENT: usize = 8;
 pub const LANES: usize = 16;
 
 /// Takes a point, its squared distance, and the limit of the search, which it may lower.
@@ -118,7 +120,17 @@ impl Tile {
         let (count, around) =
             (source.len(), |it: &Point| Bounds { min: it.position, max: it.position });
         let bounds = source.iter().map(around).fold(Bounds::EMPTY, Bounds::union);
-        self.cells = Cells::fit(&bounds, count / POINTS_PER_CELL);
+        let crowding = self.count_into_cells(
+            simd,
+            Cells::fit(&bounds, count / POINTS_PER_CELL),
+            source,
+            cells,
+        );
+        if crowding > 3 * POINTS_PER_CELL && self.cells.count() > 1 {
+            let finer = count / POINTS_PER_CELL
+                * (crowding / (2 * POINTS_PER_CELL)).clamp(2, MOST_REFINEMENT);
+            self.count_into_cells(simd, Cells::fit(&bounds, finer), source, cells);
+        }
         // Tiles differ in how much they allow, so that they are not all sorted in the same tick.
         let share = 0.04 + 0.005 * source.first().map_or(0, |it| it.entity.slot() % 17) as f32;
         (self.slop, self.most_slop, self.splices_left) =
@@ -131,14 +143,6 @@ impl Tile {
             self.splices_left = 0;
         }
 
-        // Counts go two places up, so that placing the points leaves each start where it belongs.
-        self.starts.clear();
-        self.starts.resize(self.cells.count() + 2, 0);
-        cells.resize(count, 0);
-        for (cell, point) in cells.iter_mut().zip(&*source) {
-            *cell = self.cells.cell_of(simd, point.position) as u32;
-            self.starts[*cell as usize + 2] += 1;
-        }
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
@@ -161,6 +165,29 @@ impl Tile {
         }
         self.starts.pop();
         self.note_flat_axes(bounds)
+    }
+
+    /// Gives each point its cell, and counts them two places up in `starts`, so that placing them
+    /// leaves each start where it belongs. Returns how many share the cell of the average point.
+    #[inline(always)]
+    fn count_into_cells<S: Simd>(
+        &mut self,
+        simd: S,
+        grid: Cells,
+        source: &[Point],
+        cells: &mut Vec<u32>,
+    ) -> usize {
+        self.cells = grid;
+        self.starts.clear();
+        self.starts.resize(grid.count() + 2, 0);
+        cells.resize(source.len(), 0);
+        for (cell, point) in cells.iter_mut().zip(source) {
+            *cell = grid.cell_of(simd, point.position) as u32;
+            self.starts[*cell as usize + 2] += 1;
+        }
+        let meetings: u64 =
+            self.starts.iter().map(|&count| u64::from(count) * u64::from(count)).sum();
+        (meetings / source.len().max(1) as u64) as usize
     }
 
     /// Becomes `old` with `splices`, in order, and the positions at `places`, which has an entry for
