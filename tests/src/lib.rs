@@ -16,6 +16,8 @@ mod manual {
     struct Races;
     #[doc = include_str!("../../docs/time.md")]
     struct Time;
+    #[doc = include_str!("../../docs/log.md")]
+    struct Log;
     #[doc = include_str!("../../docs/space.md")]
     struct Space;
     #[doc = include_str!("../../docs/saving.md")]

@@ -37,7 +37,7 @@ impl Log {
         self.track_of::<T>().is_ok()
     }
 
-    /// Every entity's `T`, to interpolate or sample. Bulk samples come in the order of slots.
+    /// Every entity's `T`, to interpolate or sample.
     #[inline]
     pub fn series<T: Component>(&self) -> Series<'_, Self, T> {
         Series::new(self, ())
@@ -120,8 +120,29 @@ impl<T: Component, A> Stores<T, A> for Log {
         });
         let cut: Marks = jumps.map(|(entity, _)| entity.slot() as usize).collect();
 
+        // Going by slot would read the values at random. So an entity that has kept its place is only
+        // noted there, and those are then visited row by row.
+        let (mut rows, both) = (0, old_pages.iter().zip(new_pages));
+        let first_rows = both.clone().map(|(old, new)| {
+            let count = old.len().min(new.len());
+            rows += count;
+            rows - count..rows
+        });
+        let rows_by_chunk: SmallVec<[_; 32]> = first_rows.collect();
+        let mut settled = vec![None; rows];
+
         for page in 0..old_slots.page_count().max(new_slots.page_count()) {
             for (old, new) in old_slots.owners(page).zip(new_slots.owners(page)) {
+                if old == new {
+                    let Some((entity, place)) = new.filter(|it| it.1 != Place::NOWHERE) else {
+                        continue;
+                    };
+                    let rows = rows_by_chunk.get(place.chunk().index());
+                    if let Some(row) = rows.and_then(|rows| rows.clone().nth(place.row())) {
+                        settled[row] = Some(entity);
+                        continue;
+                    }
+                }
                 match (value_of(old, old_pages), value_of(new, new_pages)) {
                     (Some((old, a)), Some((new, b))) if old == new => {
                         visit.visit(new, [Some(a), Some(b)], cut.contains(new.slot() as usize));
@@ -134,6 +155,13 @@ impl<T: Component, A> Stores<T, A> for Log {
                             visit.visit(entity, [None, Some(value)], false);
                         }
                     }
+                }
+            }
+        }
+        for ((old, new), rows) in both.zip(rows_by_chunk) {
+            for ((a, b), entity) in old.iter().zip(*new).zip(&settled[rows]) {
+                if let Some(entity) = *entity {
+                    visit.visit(entity, [Some(a), Some(b)], cut.contains(entity.slot() as usize));
                 }
             }
         }

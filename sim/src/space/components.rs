@@ -5,10 +5,13 @@ use std::ops::BitOr;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
+use crate::log::Pack;
 use crate::{Blend, Component, StateHash};
 
 /// Where an entity is. One that is not finite is never found by a search.
-#[derive(Component, StateHash, Blend, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(
+    Component, StateHash, Blend, Pack, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable,
+)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[nextthink(name = "nextthink::Position")]
 #[repr(transparent)]
@@ -20,6 +23,7 @@ pub struct Position(pub Vec3);
 #[derive(
     Component,
     Blend,
+    Pack,
     Clone,
     Copy,
     Debug,

@@ -2,13 +2,14 @@
 
 use glam::Vec3;
 
+use crate::log::Pack;
 use crate::{Blend, Component, StateHash};
 
 /// What traces can hit of an entity that has a [`Position`](super::Position) and a
 /// [`Layer`](super::Layer). Coordinates are relative to the position, and nothing is rotated.
 ///
 /// One that is inside out, or has a number that is not finite, is never hit.
-#[derive(Component, StateHash, Blend, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, StateHash, Blend, Pack, Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[blend(step)]
 #[nextthink(name = "nextthink::Shape")]

@@ -1,5 +1,7 @@
 //! The interpolation log.
 
+use std::collections::BTreeMap;
+
 use nextthink::InterpolateError;
 use nextthink::prelude::*;
 
@@ -107,4 +109,48 @@ fn failures_say_why() {
         between(&unlogged, entity, 4, 5, 0.5).unwrap_err(),
         &["Position", "not logged"],
     );
+}
+
+#[test]
+fn the_log_equals_a_map_for_each_tick() {
+    for seed in seeds(3) {
+        let (depth, rng) = (1 + seed as usize * 3 % 7, &mut Rng(seed));
+        let mut sim = crate::trace::stirred(crate::find::cube, 1.0, 1000, seed)
+            .log::<Position>()
+            .history(depth)
+            .build()
+            .unwrap();
+        let mut model: Vec<(BTreeMap<Entity, Position>, Vec<Entity>)> = Vec::new();
+        for now in 0..16 {
+            let (world, log) = (sim.snapshot(), sim.snapshot().log());
+            let positions = world.query::<(Entity, &Position)>().map(|(entity, at)| (entity, *at));
+            model.push((positions.collect(), world.commit_record().teleported.clone()));
+            let oldest = model.len().saturating_sub(depth);
+            assert_eq!(
+                (log.span(), log.tick_count()),
+                (Some(Tick(oldest as u64)..=Tick(now)), model.len() - oldest)
+            );
+
+            let tick = rng.below(model.len());
+            let (moment, mut samples) = (Tick(tick as u64).and(0.25), Vec::new());
+            assert_eq!(log.has_tick(moment.tick), tick >= oldest);
+            assert_eq!(
+                log.series::<Position>().sample_all(moment, &mut samples).is_ok(),
+                tick >= oldest
+            );
+            let ((from, _), (to, jumped)) =
+                (&model[tick], model.get(tick + 1).unwrap_or(&model[tick]));
+            let mut expected = to.clone();
+            for (&entity, a) in from {
+                assert_eq!(log.locate(moment.tick, entity), Some(a).filter(|_| tick >= oldest));
+                let b = to.get(&entity).filter(|_| !jumped.contains(&entity));
+                expected.insert(entity, b.map_or(*a, |b| Position(a.0 + (b.0 - a.0) * 0.25)));
+            }
+            if tick >= oldest {
+                samples.sort_by_key(|it| it.0);
+                assert!(samples.into_iter().eq(expected), "seed {seed}, tick {tick} of {now}");
+            }
+            run(&mut sim, 1);
+        }
+    }
 }

@@ -1,6 +1,8 @@
 //! Tests of the public API, in one binary so that they link once.
 
+mod adapters;
 mod builder;
+mod client_log;
 mod compaction;
 mod components;
 mod conditions;

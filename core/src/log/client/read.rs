@@ -1,7 +1,9 @@
 //! Reads a client's log.
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+
+use smallvec::SmallVec;
 
 use super::ClientLog;
 use super::frame::{Frame, Table};
@@ -9,7 +11,6 @@ use super::key::{ComponentTypeId, NetworkId};
 use crate::log::adapter::Encoding;
 use crate::log::marks::Marks;
 use crate::log::read::{InterpolateError, ReadLog, Series, Stores, Visit};
-use crate::sync::Counted;
 use crate::tick::Tick;
 
 type Error = InterpolateError<NetworkId>;
@@ -93,41 +94,54 @@ impl<T: Clone, A: Encoding<T>> Stores<T, A> for ClientLog {
         let old_value = |id, record| decode(&series.adapter, record, id, ticks[0]);
         let new_value = |id, record| decode(&series.adapter, record, id, ticks[1]);
 
-        if let (Some(old), Some(new)) = (old, new)
-            && Counted::ptr_eq(&old.index, &new.index)
-            && let (Some(a), Some(b)) = (old.records.uniform(), new.records.uniform())
-        {
-            for (row, (&id, (a, b))) in old.index.ids.iter().zip(a.zip(b)).enumerate() {
-                let (a, b) = (old_value(id, a)?, new_value(id, b)?);
-                visit.visit(id, [Some(&a), Some(&b)], cut.contains(row));
-            }
-            return Ok(());
-        }
-
-        // Ids mostly keep their order, so the row after the last match is tried before the index.
-        let new_ids = ids(new);
-        let (mut is_matched, mut next) = (vec![false; new_ids.len()], 0);
-        if let Some(old) = old {
-            for (row, &id) in old.index.ids.iter().enumerate() {
-                let a = old_value(id, old.records.get(row))?;
-                let is_next = new_ids.get(next) == Some(&id);
-                let found = if is_next { Some(next) } else { new.and_then(|it| it.index.row(id)) };
-                if let Some((new, new_row)) = new.zip(found) {
-                    (is_matched[new_row], next) = (true, new_row + 1);
-                    let b = new_value(id, new.records.get(new_row))?;
+        // Ids mostly keep their order, so they are matched in runs.
+        let (old_ids, new_ids) = (ids(old), ids(new));
+        let (mut matched, mut row) = (SmallVec::<[Range<usize>; 16]>::new(), 0);
+        while let Some((old, &id)) = old.zip(old_ids.get(row)) {
+            let Some((new, first)) = new.and_then(|new| Some((new, new.index.row(id)?))) else {
+                visit.visit(id, [Some(&old_value(id, old.records.get(row))?), None], false);
+                row += 1;
+                continue;
+            };
+            let count = common_prefix(&old_ids[row..], &new_ids[first..]);
+            let (rows, new_rows) = (row..row + count, first..first + count);
+            let run = rows.clone().zip(&old_ids[rows.clone()]);
+            if let (Some(a), Some(b)) =
+                (old.records.uniform(rows), new.records.uniform(new_rows.clone()))
+            {
+                for ((row, &id), (a, b)) in run.zip(a.zip(b)) {
+                    let (a, b) = (old_value(id, a)?, new_value(id, b)?);
                     visit.visit(id, [Some(&a), Some(&b)], cut.contains(row));
-                } else {
-                    visit.visit(id, [Some(&a), None], false);
+                }
+            } else {
+                for ((row, &id), new_row) in run.zip(new_rows.clone()) {
+                    let (a, b) = (
+                        old_value(id, old.records.get(row))?,
+                        new_value(id, new.records.get(new_row))?,
+                    );
+                    visit.visit(id, [Some(&a), Some(&b)], cut.contains(row));
                 }
             }
+            matched.push(new_rows);
+            row += count;
         }
-        if let Some(new) = new {
-            for (row, &id) in new_ids.iter().enumerate().filter(|&(row, _)| !is_matched[row]) {
+
+        let Some(new) = new else { return Ok(()) };
+        matched.sort_unstable_by_key(|rows| rows.start);
+        let mut next = 0;
+        for rows in matched.into_iter().chain(std::iter::once(new_ids.len()..new_ids.len())) {
+            for (row, &id) in (next..).zip(&new_ids[next..rows.start]) {
                 visit.visit(id, [None, Some(&new_value(id, new.records.get(row))?)], false);
             }
+            next = rows.end;
         }
         Ok(())
     }
+}
+
+#[inline]
+fn common_prefix(a: &[NetworkId], b: &[NetworkId]) -> usize {
+    if std::ptr::eq(a, b) { a.len() } else { a.iter().zip(b).take_while(|(a, b)| a == b).count() }
 }
 
 fn ids(table: Option<&Table>) -> &[NetworkId] {

@@ -28,10 +28,13 @@ impl Records {
         }
     }
 
-    /// Every record, if they are of one length and that is not zero.
+    /// The records of `rows`, if all are of one length and that is not zero.
     #[inline]
-    pub fn uniform(&self) -> Option<std::slice::ChunksExact<'_, u8>> {
-        (self.ends.is_empty() && self.stride > 0).then(|| self.bytes.chunks_exact(self.stride))
+    pub fn uniform(&self, rows: Range<usize>) -> Option<std::slice::ChunksExact<'_, u8>> {
+        let is_uniform = self.ends.is_empty() && self.stride > 0;
+        is_uniform.then(|| {
+            self.bytes[rows.start * self.stride..rows.end * self.stride].chunks_exact(self.stride)
+        })
     }
 
     /// Adds a record of zeros.
