@@ -66,7 +66,9 @@ fn check(level: &QuakeLevel, case: &Case) -> Result<(), String> {
     same("in_phs_of", all().in_phs_of(a).count() == 1, case.phs)?;
     same("in_sight_of", all().in_sight_of(a).count() == 1, case.normal.is_none())?;
 
-    let Some((hit, normal)) = sim.snapshot().trace(a, b).first().zip(case.normal) else {
+    let hit = sim.snapshot().trace(a, b).first();
+    same("whether the trace hits", hit.is_some(), case.normal.is_some())?;
+    let Some((hit, normal)) = hit.zip(case.normal) else {
         return same("a clear line's fractions", [1.0, 1.0], [case.fraction, case.fraction_exact]);
     };
     let (normal, fraction) = (Vec3::from_array(normal), f64::from(hit.fraction));

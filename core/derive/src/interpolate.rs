@@ -67,6 +67,10 @@ pub fn pack(input: DeriveInput) -> Result<TokenStream> {
     // The path of each variant, its fields, and the byte that comes before them.
     let variants: Vec<(TokenStream, &Fields, Option<u8>)> = match &input.data {
         Data::Struct(data) => vec![(quote!(Self), &data.fields, None)],
+        Data::Enum(data) if data.variants.iter().any(|it| it.discriminant.is_some()) => {
+            let advice = "`Pack` numbers variants by position, so it would ignore these values";
+            return Err(Error::new_spanned(&input.ident, advice));
+        }
         Data::Enum(data) if data.variants.len() <= 256 => {
             let variants = data.variants.iter().zip(0..=u8::MAX);
             let variants = variants.map(|(it, tag)| (&it.ident, &it.fields, Some(tag)));

@@ -50,7 +50,8 @@ pub fn blend(input: TokenStream) -> TokenStream {
     interpolate::expand(input.into(), interpolate::blend).into()
 }
 
-/// Keeps a value as the bytes of its fields, in order. An enum starts with a byte for the variant.
+/// Keeps a value as the bytes of its fields, in order. An enum starts with a byte for the
+/// position of its variant.
 #[proc_macro_derive(Pack)]
 pub fn pack(input: TokenStream) -> TokenStream {
     interpolate::expand(input.into(), interpolate::pack).into()

@@ -27,12 +27,15 @@ pub(super) fn nearer_end<T>(from: T, to: T, t: f32) -> (T, f32) {
 
 macro_rules! blend_floats {
     ($($float:ty),*) => {$(
+        /// To or from a value that is not finite, it gives the nearer end.
         impl Blend for $float {
             #[inline]
             fn blend(&self, other: &Self, t: f32) -> Self {
                 let (end, t) = nearer_end(*self, *other, t);
-                let blended = end + (other - self) * Self::from(t);
-                std::hint::select_unpredictable((self == other) | (t == 0.0), end, blended)
+                let change = (other - self) * Self::from(t);
+                // Not zero, and finite, in one comparison.
+                let is_between = change.abs() > change * 0.0;
+                std::hint::select_unpredictable(is_between, end + change, end)
             }
         }
     )*};

@@ -131,17 +131,17 @@ impl<T: Component, A> Stores<T, A> for Log {
         let rows_by_chunk: SmallVec<[_; 32]> = first_rows.collect();
         let mut settled = vec![None; rows];
 
-        for page in 0..old_slots.page_count().max(new_slots.page_count()) {
-            for (old, new) in old_slots.owners(page).zip(new_slots.owners(page)) {
-                if old == new {
-                    let Some((entity, place)) = new.filter(|it| it.1 != Place::NOWHERE) else {
-                        continue;
-                    };
-                    let rows = rows_by_chunk.get(place.chunk().index());
-                    if let Some(row) = rows.and_then(|rows| rows.clone().nth(place.row())) {
-                        settled[row] = Some(entity);
-                        continue;
-                    }
+        let (by_chunk, by_row) = (rows_by_chunk.as_slice(), settled.as_mut_slice());
+        old_slots.pair_with(
+            new_slots,
+            #[inline(always)]
+            |[old, new], is_same| {
+                if is_same
+                    && let Some((entity, place)) = new
+                    && let Some(rows) = by_chunk.get(place.chunk().index())
+                    && rows.start + place.row() < rows.end
+                {
+                    return by_row[rows.start + place.row()] = Some(entity);
                 }
                 match (value_of(old, old_pages), value_of(new, new_pages)) {
                     (Some((old, a)), Some((new, b))) if old == new => {
@@ -156,8 +156,8 @@ impl<T: Component, A> Stores<T, A> for Log {
                         }
                     }
                 }
-            }
-        }
+            },
+        );
         for ((old, new), rows) in both.zip(rows_by_chunk) {
             for ((a, b), entity) in old.iter().zip(*new).zip(&settled[rows]) {
                 if let Some(entity) = *entity {

@@ -108,19 +108,34 @@ impl Slots<'_> {
         }
     }
 
-    pub fn page_count(self) -> usize {
-        self.0.len()
-    }
-
-    /// The owner and place of each slot of a page. A free slot's place is in no chunk.
+    /// Calls `visit` with the owner and place of a slot, here and in `later`, for each slot that is
+    /// in use in either and some that are not. The flag says that the two are equal.
     #[inline(always)]
-    pub fn owners(self, page: usize) -> impl Iterator<Item = Option<(Entity, Place)>> {
-        static UNUSED: [Slot; PAGE_SLOTS] = [Slot { epoch: 1, place: Place::NOWHERE }; _];
-        let slots = self.0.get(page).inspect(|it| it.access.read()).map_or(&UNUSED, |it| &it.slots);
-        slots.iter().enumerate().map(move |(index, slot)| {
-            let number = (page * PAGE_SLOTS + index) as u32;
-            Some((Entity::new(number, NonZeroU32::new(slot.epoch)?), slot.place))
-        })
+    pub fn pair_with(self, later: Self, mut visit: impl FnMut([Option<(Entity, Place)>; 2], bool)) {
+        const BLOCK: usize = 64;
+        static UNUSED: [Slot; BLOCK] = [Slot { epoch: 1, place: Place::NOWHERE }; _];
+        for first in (0..self.0.len().max(later.0.len()) * PAGE_SLOTS).step_by(BLOCK) {
+            let [old, new] = [self, later].map(|slots| {
+                let (page, index) = (slots.0.get(first / PAGE_SLOTS)?, first % PAGE_SLOTS);
+                page.access.read();
+                (page.free.bits_from(index) != u64::MAX)
+                    .then(|| &page.slots.as_chunks().0[index / BLOCK])
+            });
+            if old.is_none() && new.is_none() {
+                continue;
+            }
+            let pairs = old.unwrap_or(&UNUSED).iter().zip(new.unwrap_or(&UNUSED));
+            for (number, (old, new)) in (first as u32..).zip(pairs) {
+                let owner = |slot: &Slot| {
+                    Some((Entity::new(number, NonZeroU32::new(slot.epoch)?), slot.place))
+                };
+                if (old.epoch == new.epoch) & (old.place == new.place) {
+                    visit([owner(new); 2], true);
+                } else {
+                    visit([owner(old), owner(new)], false);
+                }
+            }
+        }
     }
 
     #[inline(always)]

@@ -91,6 +91,10 @@ fn slabs(ray: &Ray, slabs: impl Iterator<Item = (DVec3, f64)>) -> Option<Contact
     let (mut entry, mut exit) = (None, 1.0);
     for (normal, limit) in slabs {
         let (height, climb) = (normal.dot(ray.start), normal.dot(ray.span));
+        if (limit == 0.0) & (height == 0.0) & (climb == 0.0) {
+            // Flat shapes in one plane, as in a 2D game, meet within that plane.
+            continue;
+        }
         // Seen from the side that the ray comes from.
         let (height, fall, normal) =
             if climb > 0.0 { (-height, climb, -normal) } else { (height, -climb, normal) };
@@ -138,7 +142,10 @@ fn rounded(ray: &Ray, arms: &[DVec3], radius: f64) -> Option<Contact> {
     });
     let depths =
         faces.map(|(.., normal)| (normal, arms.iter().map(|arm| arm.dot(normal).abs()).sum()));
-    let core = (depths.clone().count() >= 3).then(|| slabs(ray, depths)).flatten();
+    let least_depth = arms.iter().map(|arm| arm.abs().max_element()).sum::<f64>() * 1e-9;
+    let is_solid = arms.len() >= 3
+        && depths.clone().map(|(_, depth)| depth).reduce(f64::min) > Some(least_depth);
+    let core = is_solid.then(|| slabs(ray, depths)).flatten();
 
     let mut first = None;
     for contact in core.into_iter().chain(plates.chain(edges).chain(corners).flatten()) {

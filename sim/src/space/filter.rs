@@ -14,9 +14,6 @@ pub struct Anything;
 /// The conditions that have been put on each `T` that a search or trace gives.
 pub trait Filter<T> {
     #[doc(hidden)]
-    const ACCEPTS_ALL: bool = false;
-
-    #[doc(hidden)]
     fn accepts(&self, candidate: &T) -> bool;
 
     /// It accepts no position outside this.
@@ -27,8 +24,6 @@ pub trait Filter<T> {
 }
 
 impl<T> Filter<T> for Anything {
-    const ACCEPTS_ALL: bool = true;
-
     #[inline]
     fn accepts(&self, _: &T) -> bool {
         true

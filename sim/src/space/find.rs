@@ -4,15 +4,12 @@ use glam::Vec3;
 use nextthink_core::Entity;
 
 use super::ball::Ball;
-use super::bounds::Bounds;
 use super::components::{LayerSet, Layers};
 use super::filter::{Anything, Filter, TieBreak};
 use super::found::Found;
-use super::glance::Glance;
-use super::points::{Point, is_sound};
+use super::points::is_sound;
 use super::shells::{Order, Shells};
 use super::tile::Ties;
-use super::tree::{TOGETHER, Tree, glance_at_each};
 use super::view::View;
 
 /// A search, to be narrowed and then run. Results never depend on how the index is laid out.
@@ -20,8 +17,8 @@ use super::view::View;
 #[must_use]
 pub struct Find<'a, L = Layers, F = Anything, K = Anything> {
     pub(super) ball: Ball<'a, L>,
-    filter: F,
-    key: K,
+    pub(super) filter: F,
+    pub(super) key: K,
 }
 
 impl<'a> Find<'a> {
@@ -90,55 +87,8 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
         count
     }
 
-    /// The closest entity.
-    #[inline(always)]
-    pub fn nearest(&self) -> Option<Found> {
-        let Ball { center, limit, .. } = self.ball;
-        self.nearest_given(self.ball.first_tree().map(|tree| (tree, tree.glance(center, limit))))
-    }
-
-    /// The closest entity, given a glance at the first tree.
-    #[inline(always)]
-    fn nearest_given(&self, first: Option<(&Tree, Glance<'_>)>) -> Option<Found> {
-        let Some((tree, glance)) = first else { return self.nearest_within(self.ball.limit) };
-        if glance.is_sure & tree.is_alone && self.ball.layers.only().is_some() {
-            let found = glanced(&glance, self.ball.limit)?;
-            if self.filter.accepts(&found) {
-                return Some(found);
-            }
-        }
-        self.nearest_within(glance.distance.min(self.ball.limit))
-    }
-
-    /// Without a filter, the closest entity is known to be within `limit`, if there is any.
-    #[inline(never)]
-    fn nearest_within(&self, limit: f32) -> Option<Found> {
-        let Ball { view, center, layers, .. } = self.ball;
-        let Some(index) = view.exact_index().filter(|_| F::ACCEPTS_ALL && limit >= 0.0) else {
-            return self.next_of(&mut Shells::new(Order::ClosestFirst));
-        };
-        let others = index.trees_on(layers).skip(1);
-        let limit =
-            others.fold(limit, |limit, tree| tree.glance(center, limit).distance.min(limit));
-        // A tile's search keeps to the cells that it began with, so it must not begin far too wide.
-        let side = self.ball.first_tree().map_or(0.0, |tree| tree.cell_side_near(center));
-        let steps = [2.0, 4.0, 8.0].map(|cells| (side * cells) * (side * cells));
-        let mut limits =
-            steps.into_iter().filter(|&step| 0.0 < step && step * 2.0 < limit).chain([limit]);
-        limits.find_map(|limit| {
-            let mut best: Option<Found> = None;
-            self.ball.search(Bounds::EVERYWHERE, (0.0, limit), |found, limit| {
-                if best.is_none_or(|best| found.order(&best, &self.key).is_lt()) {
-                    (best, *limit) = (Some(found), found.distance_squared);
-                }
-                K::HIGHER_HANDLES
-            });
-            best
-        })
-    }
-
     #[inline]
-    fn next_of(&self, shells: &mut Shells) -> Option<Found> {
+    pub(super) fn next_of(&self, shells: &mut Shells) -> Option<Found> {
         let mut candidates =
             std::iter::from_fn(|| shells.next(&self.ball, self.filter.bounds(), &self.key));
         candidates.find(|found| self.filter.accepts(found))
@@ -177,42 +127,6 @@ impl<L: LayerSet, F: Filter<Found>, K: TieBreak> Iterator for Results<'_, L, F, 
 impl<L, F, K> std::fmt::Debug for Results<'_, L, F, K> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Results").field(&self.find).finish()
-    }
-}
-
-#[inline(always)]
-fn glanced(glance: &Glance<'_>, limit: f32) -> Option<Found> {
-    let Point { entity, position, .. } = glance.point_within(limit)?;
-    Some(Found { entity, position, distance_squared: glance.distance })
-}
-
-/// Runs [`nearest`](Find::nearest) for many searches, each with a tag such as its index, and passes
-/// each tag and result to `take`, in order. Their cache misses overlap, so this is faster.
-#[inline(always)]
-pub fn nearest_of_each<'a, T: Copy, L: LayerSet, F: Filter<Found> + Copy, K: TieBreak + Copy>(
-    searches: impl IntoIterator<Item = (T, Find<'a, L, F, K>)>,
-    mut take: impl FnMut(T, Option<Found>),
-) {
-    let mut searches = searches.into_iter();
-    let (mut waiting, mut spots, mut glances) =
-        ([None; TOGETHER], [None; TOGETHER], [None; TOGETHER]);
-    let mut count = TOGETHER;
-    while count == TOGETHER {
-        count = 0;
-        while count < TOGETHER
-            && let Some((tag, find)) = searches.next()
-        {
-            spots[count] =
-                find.ball.first_tree().map(|tree| (tree, find.ball.center, find.ball.limit));
-            waiting[count] = Some((tag, find));
-            count += 1;
-        }
-        glance_at_each(&spots[..count], &mut glances);
-        for ((search, spot), glance) in waiting[..count].iter().zip(&spots).zip(&glances) {
-            if let Some((tag, find)) = search {
-                take(*tag, find.nearest_given(spot.map(|(tree, ..)| tree).zip(*glance)));
-            }
-        }
     }
 }
 

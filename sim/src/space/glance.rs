@@ -29,9 +29,9 @@ pub struct Glance<'a> {
 
 impl<'a> Aim<'a> {
     #[inline(always)]
-    pub fn glance<S: Simd>(&self, simd: S, limit: f32) -> Glance<'a> {
+    pub fn glance<S: Simd>(&self, simd: S, limit: f32, beyond: Option<f32>) -> Glance<'a> {
         let Probe { distance, index, is_tied } =
-            self.tile.probe(simd, self.block, f32x4::load_array(simd, self.center));
+            self.tile.probe(simd, self.block, f32x4::load_array(simd, self.center), beyond);
         // The margin keeps squares that underflow from passing for covered.
         let saw_all = self.covered > if distance < limit { distance } else { limit } + 1e-30;
         Glance {

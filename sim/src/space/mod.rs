@@ -32,6 +32,7 @@ mod glance;
 mod harvest;
 pub(crate) mod index;
 pub(crate) mod level;
+mod nearest;
 pub(crate) mod order;
 mod pairs;
 pub(crate) mod past;
@@ -53,13 +54,14 @@ mod view;
 
 pub use components::{Layer, LayerSet, Layers, Position};
 pub use filter::{Filter, InBox, TieBreak};
-pub use find::{Find, Results, nearest_of_each};
+pub use find::{Find, Results};
 pub use found::Found;
 #[cfg(feature = "moving-ai")]
 pub use level::MovingAiError;
 #[cfg(feature = "bsp")]
 pub use level::bsp::{BspError, Contents, Hull, Leaf, QuakeLevel, SpawnPoint};
 pub use level::{Cluster, ClusterSet, GridError, Impact, Level, OpenSpace, Terrain, TileGrid};
+pub use nearest::nearest_of_each;
 pub use pairs::Overlaps;
 pub use rewind::{RewindError, Rewound};
 pub use searchable::Space;

@@ -38,7 +38,7 @@ pub struct Slack {
 }
 
 impl Past {
-    /// Frames for a log that has come from elsewhere.
+    /// Frames for a log that has come without them.
     pub fn of(log: &Log) -> Self {
         Self((0..frames_for(log)).map(|_| Arc::default()).collect())
     }
@@ -150,18 +150,11 @@ impl Interval<'_> {
     fn stray(&self, point: Point, fraction: f32) -> f32 {
         let there = self.log.interpolate(point.entity, self.tick, self.tick + 1, fraction);
         let there = there.map_or(Vec3::NAN, |Position(there)| there);
-        if is_sound(there) && is_sound(point.position) {
-            (there - point.position).abs().element_sum() * 1.001
-        } else if is_sound(point.position)
-            && self
-                .log
-                .locate(self.tick + 1, point.entity)
-                .is_some_and(|Position(it)| it.is_finite())
-        {
-            // The blend overflows here, but perhaps not earlier.
-            f32::INFINITY
-        } else {
-            0.0
+        match (is_sound(there), is_sound(point.position)) {
+            (true, true) => (there - point.position).abs().element_sum() * 1.001,
+            (false, false) => 0.0,
+            // It is somewhere for half the time, and the point does not say where.
+            _ => f32::INFINITY,
         }
     }
 }

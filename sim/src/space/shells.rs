@@ -51,6 +51,16 @@ impl Shells {
         }
     }
 
+    /// Closest first, from the entity after `passed`.
+    #[inline(always)]
+    pub fn after(passed: Found) -> Self {
+        Self {
+            floor: passed.distance_squared,
+            last: Some(passed),
+            ..Self::new(Order::ClosestFirst)
+        }
+    }
+
     #[inline(always)]
     pub fn next(
         &mut self,
@@ -129,12 +139,15 @@ impl Shells {
         within: Bounds,
         key: &K,
     ) {
-        let (wanted, outermost) = *self.plan.get_or_insert_with(|| first_plan(ball, within));
+        let (wanted, outermost) =
+            *self.plan.get_or_insert_with(|| first_plan(ball, within, self.floor));
         let room = if self.gathered < MOST_WITHOUT_HEAP { INLINE } else { self.gathered };
         let (shell, last, order) =
             (&mut self.shell, self.last, |a: &Found, b: &Found| a.order(b, key));
         let (mut reach, mut cut) = (wanted.min(outermost), None::<Found>);
-        if last.is_some() || room > INLINE || !ball.harvest(within, (self.floor, reach), shell) {
+        if room == INLINE && ball.harvest(within, (self.floor, reach), shell) {
+            last.inspect(|last| shell.retain(|found| order(found, last).is_gt()));
+        } else {
             ball.search(within, (self.floor, reach), |found, limit| {
                 if cut.is_some_and(|cut| order(&found, &cut).is_gt()) {
                     return K::HIGHER_HANDLES;
@@ -169,13 +182,13 @@ impl Shells {
 }
 
 /// A squared radius that holds a few dozen entities, and one that holds all.
-fn first_plan(ball: &Ball<'_, impl LayerSet>, within: Bounds) -> (f32, f32) {
+fn first_plan(ball: &Ball<'_, impl LayerSet>, within: Bounds, floor: f32) -> (f32, f32) {
     let bounds = ball.view.bounds(ball.layers).intersection(within);
     let [nearest, furthest] = bounds.squared_distances_from(ball.center);
     let outermost = furthest.min(ball.limit);
     let sides =
         ball.view.index().trees_on(ball.layers).map(|tree| tree.cell_side_near(ball.center));
     let side = sides.filter(|&side| side > 0.0).fold(f32::INFINITY, f32::min);
-    let wanted = (nearest.sqrt() + side) * (nearest.sqrt() + side);
+    let wanted = (nearest.sqrt() + side) * (nearest.sqrt() + side) + floor;
     (if outermost < wanted * 2.5 { outermost } else { wanted }, outermost)
 }

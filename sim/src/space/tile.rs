@@ -297,9 +297,16 @@ impl Tile {
         );
     }
 
-    /// Finds the point of a block that is nearest to `center`.
+    /// Finds the point of a block that is nearest to `center`, of those at a squared distance over
+    /// `beyond` if that is given.
     #[inline(always)]
-    pub fn probe<S: Simd>(&self, simd: S, block: Block, center: f32x4<S>) -> Probe {
+    pub fn probe<S: Simd>(
+        &self,
+        simd: S,
+        block: Block,
+        center: f32x4<S>,
+        beyond: Option<f32>,
+    ) -> Probe {
         let (far, lanes) =
             (f32x16::splat(simd, f32::INFINITY), i32x16::from_fn(simd, |it| it as i32));
         let (mut best, mut second, mut best_index) = (far, far, lanes);
@@ -309,8 +316,11 @@ impl Tile {
             |mut first, end| loop {
                 prefetch(self.points.entities.as_ptr().wrapping_add(first + 3));
                 let indices = lanes + first as i32;
-                let distances =
+                let mut distances =
                     indices.simd_lt(end as i32).select(self.distances(simd, first, center), far);
+                if let Some(beyond) = beyond {
+                    distances = distances.simd_gt(beyond).select(distances, far);
+                }
                 best_index = distances.simd_lt(best).select(indices, best_index);
                 (best, second) = (best.min(distances), second.min(best.max(distances)));
                 first += LANES;

@@ -46,11 +46,11 @@ impl Hit {
         };
         // Rounding can leave the point a hair inside, where the next trace from it would be stuck.
         let (exact, normal) = (ray.at(fraction), normal.normalize_or_zero());
-        let scale = (ray.start.abs() + ray.span.abs()).max_element();
-        let mut points = [0.0, 6e-8, 5e-7]
+        let scale = (ray.start.abs() + ray.span.abs() * fraction).max_element();
+        let pushed = [0.0, 6e-8, 5e-7]
             .into_iter()
             .map(|margin| (exact + normal * (scale * margin)).as_vec3());
-        let point = points.find(|&it| it.is_finite() && !is_inside(it)).unwrap_or(exact.as_vec3());
+        let point = first_free(pushed.chain(backing_off(ray, fraction)), is_inside, ray);
         // Adding zero turns a negative zero into a positive one.
         Self {
             entity,
@@ -65,6 +65,22 @@ impl Hit {
         let key = |it: &Self| (!it.started_in_solid, it.entity.is_none(), it.entity);
         self.fraction.total_cmp(&other.fraction).then_with(|| key(self).cmp(&key(other)))
     }
+}
+
+/// Points ever further back along the ray, for a corner, where no one normal leads out.
+fn backing_off(ray: &Ray, fraction: f64) -> impl Iterator<Item = Vec3> {
+    (1..=12)
+        .rev()
+        .map(move |steps| ray.at(fraction - fraction / f64::from(1 << (2 * steps))).as_vec3())
+}
+
+#[inline]
+fn first_free(
+    mut points: impl Iterator<Item = Vec3>,
+    is_inside: impl Fn(Vec3) -> bool,
+    ray: &Ray,
+) -> Vec3 {
+    points.find(|&it| it.is_finite() && !is_inside(it)).unwrap_or(ray.start.as_vec3())
 }
 
 /// A trace, to be narrowed and then run. It hits the level, and entities that have a [`Shape`].
@@ -134,40 +150,56 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
     /// lowest handle, and the level last.
     pub fn first(&self) -> Option<Hit> {
         let mut first: Option<Hit> = None;
-        self.run(|hit, limit| {
+        self.run(self.start, self.end, |hit, limit| {
             if first.is_none_or(|first| hit.order(&first).is_lt()) {
                 (first, *limit) = (Some(hit), hit.fraction.next_up().into());
             }
         });
-        first
+        first.map(|hit| self.freed(hit))
     }
 
     /// Whether there is any hit. This is quicker than finding the first.
     pub fn any(&self) -> bool {
-        let mut any = false;
-        self.run(|_, limit| (any, *limit) = (true, -1.0));
-        any
+        self.hits_any(self.start, self.end)
     }
 
     /// Every hit in order, up to where the level stops the trace. A trace of no length gives all that its shape overlaps.
     pub fn all(&self) -> impl ExactSizeIterator<Item = Hit> + use<F> {
         let mut all: SmallVec<[Hit; 32]> = SmallVec::new();
-        self.run(|hit, _| all.push(hit));
+        self.run(self.start, self.end, |hit, _| all.push(hit));
         all.sort_unstable_by(Hit::order);
         if let Some(stop) = all.iter().find(|hit| hit.entity.is_none()).map(|hit| hit.fraction) {
             all.retain(|hit| hit.fraction <= stop);
         }
+        all.iter_mut().take(1).for_each(|first| *first = self.freed(*first));
         all.into_iter()
     }
 
+    fn hits_any(&self, start: Vec3, end: Vec3) -> bool {
+        let mut any = false;
+        self.run(start, end, |_, limit| (any, *limit) = (true, -1.0));
+        any
+    }
+
+    /// Keeps a mover's first stop out of all that it could hit, and not only of what it did.
+    #[inline]
+    fn freed(&self, hit: Hit) -> Hit {
+        if hit.started_in_solid || self.shape == Shape::POINT {
+            return hit;
+        }
+        let ray = &Ray::between(self.start, self.end);
+        let points = std::iter::once(hit.point).chain(backing_off(ray, hit.fraction.into()));
+        Hit { point: first_free(points, |point| self.hits_any(point, point), ray), ..hit }
+    }
+
     /// Calls `take` with each hit up to a limit, which it may lower, and with some after that.
-    fn run(&self, mut take: impl FnMut(Hit, &mut f64)) {
-        let is_finite = self.start.is_finite() && self.end.is_finite();
+    fn run(&self, start: Vec3, end: Vec3, mut take: impl FnMut(Hit, &mut f64)) {
+        let is_finite = start.is_finite() && end.is_finite();
         let Some(reach) = self.shape.reach().filter(|_| is_finite) else { return };
-        let (ray, mut limit) = (Ray::between(self.start, self.end), 1.0);
+        let (ray, mut limit) = (Ray::between(start, end), 1.0);
         if self.hits_level
             && let level = self.view.level()
-            && let Some(impact) = level.trace(self.start, self.end, &self.shape)
+            && let Some(impact) = level.trace(start, end, &self.shape)
         {
             let contact = match impact {
                 Impact::Inside => Contact::Inside,

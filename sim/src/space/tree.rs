@@ -255,7 +255,13 @@ impl Tree {
     /// Tries to find the nearest point within `limit` without a search.
     #[inline(never)]
     pub fn glance(&self, center: Vec3, limit: f32) -> Glance<'_> {
-        dispatch!(self.level, simd => self.aim(simd, center).glance(simd, limit))
+        dispatch!(self.level, simd => self.aim(simd, center).glance(simd, limit, None))
+    }
+
+    /// Likewise for the nearest whose squared distance is over `beyond`.
+    #[inline(never)]
+    pub fn glance_beyond(&self, center: Vec3, limit: f32, beyond: f32) -> Glance<'_> {
+        dispatch!(self.level, simd => self.aim(simd, center).glance(simd, limit, Some(beyond)))
     }
 
     /// Picks the cells in which to look for the point nearest to `center`.
@@ -296,7 +302,7 @@ pub fn glance_at_each<'a>(
         for (glance, aim) in glances.iter_mut().zip(&aims) {
             *glance = None;
             if let Some((aim, limit)) = aim {
-                *glance = Some(aim.glance(simd, *limit));
+                *glance = Some(aim.glance(simd, *limit, None));
             }
         }
     });

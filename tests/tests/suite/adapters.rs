@@ -15,6 +15,7 @@ fn numbers_are_exact_at_the_ends_and_at_rest() {
         assert_eq!([a.blend(&b, 0.0), a.blend(&b, 1.0), a.blend(&a, t)], [a, b, a]);
         assert!(a.blend(&b, t).distance(a.lerp(b, t)) < 1e-4);
     }
+    assert_eq!([0.25, 0.75].map(|t| f32::INFINITY.blend(&5.0, t)), [f32::INFINITY, 5.0]);
     assert_eq!(
         (10u8.blend(&20, 0.26), 250u8.blend(&255, 3.0), i64::MIN.blend(&i64::MAX, 1.0)),
         (13, 255, i64::MAX)

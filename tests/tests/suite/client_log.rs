@@ -243,6 +243,10 @@ fn misuse_is_refused_and_loses_nothing() {
         assert_eq!(log.series(KINDS[0]).locate(Tick(tick), id), Ok(Some(2.0f32)));
     }
     assert_eq!(log.series(KINDS[0]).locate(Tick(5), ID), Ok(Some(1.0f32)));
+
+    let stale = log.begin_tick(Tick(5000)).unwrap();
+    log.clear();
+    assert_eq!(log.end_tick(stale).unwrap_err().reason, FillError::Foreign(Tick(5000)));
 }
 
 #[test]

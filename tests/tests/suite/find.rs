@@ -127,6 +127,11 @@ pub fn check_points(
         );
         assert_eq!(find.nearest().map(plain), expected.first().copied(), "{context}");
 
+        let refused = expected.first().map(|it| it.1);
+        let second =
+            world.find(center, radius).on(Layer(0)).filter(|it| Some(it.entity) != refused);
+        assert_eq!(second.nearest(), second.closest_first().next(), "{context}");
+
         let (rarity, key) = (rng.pick(&[1, 3, 200]), |entity: Entity| entity.slot() % 5);
         let find = find.filter(|it| it.entity.slot() % rarity == 0).ties_by(key);
         expected.retain(|it| it.1.slot() % rarity == 0);

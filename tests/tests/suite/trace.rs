@@ -295,7 +295,8 @@ fn touching_is_not_overlapping() {
 fn a_flat_box_stops_rays() {
     let sim = world_of(&[Shape::cuboid(Vec3::new(0.0, 2.0, 2.0))]);
     let hit = sim.snapshot().trace(Vec3::X * -1.0, Vec3::X * 3.0).first().unwrap();
-    assert_eq!((hit.fraction, hit.point, hit.normal), (0.25, Vec3::ZERO, -Vec3::X));
+    assert_eq!((hit.fraction, hit.normal), (0.25, -Vec3::X));
+    assert!((-1e-6..0.0).contains(&hit.point.x));
 }
 
 #[test]
@@ -323,4 +324,52 @@ fn nonsense_hits_nothing_and_extremes_end() {
             .sweep(Shape::Box { min: Vec3::MIN, max: Vec3::MAX })
             .any()
     );
+}
+
+#[test]
+fn flat_shapes_meet_within_their_plane_and_nowhere_else_in_it() {
+    let plate = Shape::cuboid(Vec3::new(4.0, 4.0, 0.0));
+    let sim = world_of(&[plate]);
+    let across = sim.snapshot().trace(Vec3::X * -8.0, Vec3::ZERO);
+    assert_eq!(
+        [across, across.sweep(plate)].map(|it| it.first().map(|hit| hit.fraction)),
+        [Some(0.75), Some(0.5)]
+    );
+
+    let pole =
+        Shape::Capsule { a: Vec3::new(-1.0, -1.0, 0.0), b: Vec3::new(1.0, 1.0, 0.0), radius: 0.1 };
+    let drop = |x: f32| {
+        sim.snapshot().trace(Vec3::new(x, -x, 5.0), Vec3::new(x, -x, -5.0)).sweep(pole).any()
+    };
+    assert_eq!([drop(1.9), drop(2.9)], [true, false]);
+}
+
+#[test]
+fn a_very_long_ray_stops_where_a_short_one_does() {
+    let (sim, rng) = (world_of(&[Shape::Sphere { radius: 1.0 }]), &mut Rng(0));
+    for _ in 0..200 {
+        let (eye, aim) = (cube(rng).normalize() * 10.0, cube(rng) / 400.0);
+        let hit = sim.snapshot().trace(eye, eye + (aim - eye) * 1e9).first().unwrap();
+        assert!((hit.point.length() - 1.0).abs() < 1e-4, "{hit:?}");
+    }
+}
+
+#[test]
+fn a_mover_that_runs_into_a_corner_is_not_stuck_there() {
+    use nextthink::space::{Terrain, TileGrid};
+    let [mut walled, mut crated] = [World::new(), World::new()];
+    walled.insert_resource(TileGrid::new([4, 4].into(), [Terrain::Open; 16]).unwrap());
+    for side in [Vec3::X, Vec3::Y] {
+        crated.spawn((Position(side * 14.0), Layer(0), Shape::cuboid(Vec3::splat(20.0))));
+    }
+    for world in [walled, crated] {
+        let sim = inline().world(world).build().unwrap();
+        for size in (1..60).map(|it| it as f32 / 70.0) {
+            let mover = Shape::cuboid(Vec3::splat(size));
+            let trace = |start, end| sim.snapshot().trace(start, end).sweep(mover).first();
+            let stop = trace(Vec3::new(2.5, 2.5, 0.0), Vec3::new(4.5, 4.5, 0.0)).unwrap().point;
+            assert!((stop.x + size / 2.0 - 4.0).abs() < 1e-5, "{stop}");
+            assert_eq!(trace(stop, Vec3::new(1.0, 1.0, 0.0)), None, "{size}");
+        }
+    }
 }

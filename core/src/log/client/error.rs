@@ -22,6 +22,9 @@ pub enum FillError {
     /// The tick that a delta builds on never came, or has been evicted.
     #[error("the log does not hold the baseline, tick {0}; ask the sender for a whole tick")]
     NoBaseline(Tick),
+    /// The tick was begun on another log, or before this one was cleared.
+    #[error("tick {0} was begun on another log, or before `clear`; drop it")]
+    Foreign(Tick),
     /// A key has two records in the tick, from one shard or two.
     #[error(
         "component {1} of entity {0} was written twice in the tick; \

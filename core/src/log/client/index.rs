@@ -5,7 +5,8 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::{DefaultHashBuilder, HashTable, hash_table};
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::capacity::trim;
 use super::key::NetworkId;
@@ -16,28 +17,19 @@ pub struct Index {
     pub ids: Vec<NetworkId>,
     /// Empty if `hashed` is in use. Vacant places name row 0, which spares lookups a branch.
     by_low_bits: Vec<u32>,
-    hashed: HashTable<Entry>,
+    hashed: HashTable<u32>,
     hasher: DefaultHashBuilder,
-}
-
-/// It repeats the id, which spares a lookup one cache miss.
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Entry {
-    id: NetworkId,
-    row: u32,
 }
 
 impl Index {
     #[inline(always)]
     pub fn row(&self, id: NetworkId) -> Option<usize> {
+        let has_id = |&row: &u32| self.ids.get(row as usize) == Some(&id);
         let row = match self.by_low_bits.get(low_bits(id, self.by_low_bits.len())) {
-            Some(&row) => Some(row).filter(|&row| self.ids.get(row as usize) == Some(&id)),
-            None => {
-                self.hashed.find(self.hasher.hash_one(id), |it| id == { it.id }).map(|it| it.row)
-            }
+            Some(row) => Some(row).filter(|row| has_id(row)),
+            None => self.hashed.find(self.hasher.hash_one(id), has_id),
         };
-        row.map(|row| row as usize)
+        row.map(|&row| row as usize)
     }
 
     /// Indexes `ids`, of which there is at least one. The error is an id that is there twice.
@@ -53,14 +45,12 @@ impl Index {
         if !(ids.len()..=4 * ids.len()).contains(&hashed.capacity()) {
             *hashed = HashTable::with_capacity(ids.len());
         }
+        let id_in = |&row: &u32| ids[row as usize];
         for (row, &id) in (0..).zip(&*ids) {
-            match hashed.entry(
-                hasher.hash_one(id),
-                |it| id == { it.id },
-                |it| hasher.hash_one(it.id),
-            ) {
-                hash_table::Entry::Occupied(_) => return Err(id),
-                hash_table::Entry::Vacant(place) => _ = place.insert(Entry { id, row }),
+            let rehash = |it: &u32| hasher.hash_one(id_in(it));
+            match hashed.entry(hasher.hash_one(id), |it| id_in(it) == id, rehash) {
+                Entry::Occupied(_) => return Err(id),
+                Entry::Vacant(place) => _ = place.insert(row),
             }
         }
         Ok(())

@@ -40,14 +40,16 @@ pub struct ClientLog {
     evicted: VecDeque<Counted<Frame>>,
     idle_shards: Vec<TickShard>,
     sealer: Sealer,
+    /// Tells the ticks begun here since the last `clear` from any others.
+    era: Arc<()>,
 }
 
 impl ClientLog {
     /// An empty log, which allocates only as it fills. It holds at most `u32::MAX` records.
     pub fn new(capacity: Capacity) -> Self {
         let capacity = Capacity { records: capacity.records.min(u32::MAX as usize), ..capacity };
-        let (used, ticks, evicted, idle_shards, sealer) = Default::default();
-        Self { capacity, used, ticks, evicted, idle_shards, sealer }
+        let (used, ticks, evicted, idle_shards, sealer, era) = Default::default();
+        Self { capacity, used, ticks, evicted, idle_shards, sealer, era }
     }
 
     /// Begins a tick that has only the records written to it. It must be after the newest.
@@ -103,7 +105,7 @@ impl ClientLog {
         if shards.is_empty() {
             shards.push(TickShard::new(self.capacity));
         }
-        Ok(OpenTick { tick, baseline, shards })
+        Ok(OpenTick { tick, baseline, shards, era: self.era.clone() })
     }
 
     fn check_order(&self, tick: Tick, baseline: Option<Tick>) -> Result<(), FillError> {
@@ -117,6 +119,9 @@ impl ClientLog {
     }
 
     fn seal(&mut self, open: &mut OpenTick) -> Result<Counted<Frame>, FillError> {
+        if !Arc::ptr_eq(&open.era, &self.era) {
+            return Err(FillError::Foreign(open.tick));
+        }
         // Other ticks may have ended since this one began.
         self.check_order(open.tick, open.baseline)?;
         let unread = self.evicted.iter_mut().position(is_unique);

@@ -24,6 +24,7 @@ pub struct OpenTick {
     pub(super) baseline: Option<Tick>,
     /// Never empty.
     pub(super) shards: Vec<TickShard>,
+    pub(super) era: std::sync::Arc<()>,
 }
 
 impl OpenTick {

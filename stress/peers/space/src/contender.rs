@@ -17,7 +17,7 @@ pub trait Contender: Send {
 pub trait Index: Send + Sync {
     fn new(scene: &Scene) -> Self;
     fn ask(&self, scene: &Scene, body: &Body, at: Vec3, tally: &mut Tally);
-    /// `before` has where each of `movers` was.
+    /// `before` has where each entity was, by id.
     fn update(&mut self, scene: &Scene, movers: &[u32], before: &[Vec3]);
 }
 
@@ -32,7 +32,7 @@ pub struct Peer<I> {
 impl<I: Index + 'static> Peer<I> {
     pub fn boxed(scene: &Scene) -> Box<dyn Contender> {
         let movers = scene.bodies.iter().filter(|it| it.is_moving).map(|it| it.id).collect();
-        let (index, before, tally) = (I::new(scene), Vec::new(), Tally::default());
+        let (index, before, tally) = (I::new(scene), scene.positions.clone(), Tally::default());
         Box::new(Self { scene: scene.clone(), index, movers, before, tally })
     }
 }
@@ -50,12 +50,12 @@ impl<I: Index> Contender for Peer<I> {
         );
         *tally = tally.merge(tallies.reduce(Tally::default, Tally::merge));
 
-        before.clear();
-        for &id in &*movers {
-            let position = &mut scene.positions[id as usize];
-            before.push(*position);
-            *position += scene.bodies[id as usize].step(scene.radius, tick);
-        }
+        let Scene { bodies, positions, radius, .. } = scene;
+        let all =
+            bodies.par_iter().zip(positions).zip(&mut *before).with_min_len(8 * LEAST_PER_JOB);
+        all.filter(|((body, _), _)| body.is_moving).for_each(|((body, position), before)| {
+            (*before, *position) = (*position, *position + body.step(*radius, tick));
+        });
         index.update(scene, movers, before);
     }
 

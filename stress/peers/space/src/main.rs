@@ -17,7 +17,7 @@ use scene::{Scene, Spread, Task};
 
 #[derive(Parser)]
 struct Args {
-    #[arg(long, value_delimiter = ',', default_value = "radius,nearest,ray")]
+    #[arg(long, value_delimiter = ',', default_value = "radius,nearest,neighbour,ray")]
     task: Vec<Task>,
     #[arg(long, value_delimiter = ',', default_value = "1000,100000,1000000")]
     entities: Vec<usize>,
@@ -38,7 +38,7 @@ struct Args {
     alone: bool,
 }
 
-/// A contender that takes this many times as long as another in the warm-up is not timed further.
+/// A contender that takes this many times as long as another once warm is not timed further.
 const HOPELESS: u32 = 2;
 
 fn main() -> ExitCode {
@@ -72,10 +72,12 @@ fn pairs<'a, A, B>(a: &'a [A], b: &'a [B]) -> impl Iterator<Item = (&'a A, &'a B
 fn others(scene: &Scene) -> Vec<(&'static str, Box<dyn Contender>)> {
     match scene.task {
         Task::Ray => vec![
-            ("parry, optimised", Peer::<Parry<true>>::boxed(scene)),
-            ("parry, refitted", Peer::<Parry<false>>::boxed(scene)),
+            ("parry, optimised", Peer::<Parry<true, 2>>::boxed(scene)),
+            ("parry, refitted", Peer::<Parry<false, 2>>::boxed(scene)),
+            ("parry, refitted, tight", Peer::<Parry<false, 0>>::boxed(scene)),
+            ("parry, optimised, tight", Peer::<Parry<true, 0>>::boxed(scene)),
         ],
-        Task::Radius | Task::Nearest => vec![
+        _ => vec![
             ("kiddo, rebuilt", Peer::<KiddoRebuilt>::boxed(scene)),
             ("kiddo, edited", Peer::<KiddoEdited>::boxed(scene)),
             ("rstar, rebuilt", Peer::<Rstar<false>>::boxed(scene)),
@@ -95,15 +97,18 @@ fn race(scene: &Scene, args: &Args) -> Result<String, String> {
     let mut ours = ours::set_up(scene, args.threads);
     let mut others = if args.alone { Vec::new() } else { others(scene) };
 
-    const TRIAL: u64 = 2;
-    time(&mut ours, 0, TRIAL);
-    let trials: Vec<Duration> =
-        others.iter_mut().map(|(_, it)| time(&mut **it, 0, TRIAL)).collect();
+    let trial_ticks = ticks / 8;
+    time(&mut ours, 0, 2 * trial_ticks);
+    let trial = |(_, other): &mut (_, Box<dyn Contender>)| {
+        time(&mut **other, 0, trial_ticks);
+        time(&mut **other, trial_ticks, trial_ticks)
+    };
+    let trials: Vec<Duration> = others.iter_mut().map(trial).collect();
     let (best, mut trial) = (trials.iter().min().copied().unwrap_or_default(), trials.iter());
     others.retain(|_| trial.next().is_some_and(|&it| it < best * HOPELESS));
 
     let mut times = vec![Vec::new(); 1 + others.len()];
-    for done in (0..=args.runs).map(|run| TRIAL + run * ticks) {
+    for done in (0..=args.runs).map(|run| 2 * trial_ticks + run * ticks) {
         let contenders = others.iter_mut().map(|(_, it)| &mut **it as &mut dyn Contender);
         for (contender, times) in std::iter::once(&mut ours as _).chain(contenders).zip(&mut times)
         {

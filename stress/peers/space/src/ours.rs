@@ -13,7 +13,7 @@ pub fn set_up(scene: &Scene, threads: usize) -> Simulation {
     let bodies = bodies.map(|(&body, &at)| (body, Position(at), Layer(0), Tally::default()));
     match task {
         Task::Ray => world.spawn_batch(bodies.zip(scene.shapes.iter().copied())),
-        Task::Radius | Task::Nearest => world.spawn_batch(bodies),
+        _ => world.spawn_batch(bodies),
     };
 
     let ask = move |cx: &mut Think, body: &Body, &Position(at): &Position, tally: &mut Tally| {
@@ -28,6 +28,11 @@ pub fn set_up(scene: &Scene, threads: usize) -> Simulation {
             Task::Nearest => {
                 let nearest =
                     world.find(body.probe(at, radius), f32::INFINITY).on(Layer(0)).nearest();
+                nearest.map(|it| it.entity).into_iter().for_each(add);
+            }
+            Task::Neighbour => {
+                let nearest =
+                    world.find(at, f32::INFINITY).on(Layer(0)).except(cx.entity()).nearest();
                 nearest.map(|it| it.entity).into_iter().for_each(add);
             }
             Task::Ray => {

@@ -6,6 +6,7 @@ use parry3d::math::Vector;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhLeafUpdateStatus, BvhWorkspace};
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::{Ball, Cuboid};
+use rayon::prelude::*;
 
 use crate::contender::Index;
 use crate::scene::{Body, Scene, Tally};
@@ -14,7 +15,8 @@ use crate::scene::{Body, Scene, Tally};
 const LEAST_TO_SHARE: usize = 10_000;
 
 /// With `IS_OPTIMISED` false, the tree is only refitted, which is quicker until it has decayed.
-pub struct Parry<const IS_OPTIMISED: bool> {
+/// Boxes are padded by `MARGIN` steps of movement.
+pub struct Parry<const IS_OPTIMISED: bool, const MARGIN: u8> {
     tree: Bvh,
     workspace: BvhWorkspace,
     updates: Vec<(Aabb, u32, f32)>,
@@ -30,7 +32,7 @@ fn bounds(scene: &Scene, id: usize) -> Aabb {
     Aabb::new(min, max)
 }
 
-impl<const IS_OPTIMISED: bool> Index for Parry<IS_OPTIMISED> {
+impl<const IS_OPTIMISED: bool, const MARGIN: u8> Index for Parry<IS_OPTIMISED, MARGIN> {
     fn new(scene: &Scene) -> Self {
         let leaves: Vec<_> = (0..scene.bodies.len()).map(|id| bounds(scene, id)).collect();
         let (workspace, updates, statuses) = Default::default();
@@ -56,16 +58,15 @@ impl<const IS_OPTIMISED: bool> Index for Parry<IS_OPTIMISED> {
     }
 
     fn update(&mut self, scene: &Scene, movers: &[u32], _: &[Vec3]) {
-        let updates =
-            movers.iter().map(|&id| (bounds(scene, id as usize), id, scene.radius / 25.0));
+        let margin = scene.radius / 50.0 * f32::from(MARGIN);
+        let update = |&id: &u32| (bounds(scene, id as usize), id, margin);
         if movers.len() >= LEAST_TO_SHARE {
-            self.updates.clear();
-            self.updates.extend(updates);
+            movers.par_iter().map(update).collect_into_vec(&mut self.updates);
             self.tree.insert_or_update_batch_partially_parallel(&self.updates, &mut self.statuses);
         } else {
-            updates.for_each(|(bounds, id, margin)| {
-                _ = self.tree.insert_or_update_partially(bounds, id, margin)
-            });
+            for (bounds, id, margin) in movers.iter().map(update) {
+                self.tree.insert_or_update_partially(bounds, id, margin);
+            }
         }
         if IS_OPTIMISED {
             self.tree.optimize_incremental(&mut self.workspace);

@@ -24,6 +24,9 @@ macro_rules! ask_kiddo {
                 let at = at.to_array();
                 let within = self.query(&at).within::<Metric>(scene.radius * scene.radius);
                 within.unsorted().visit(|found| tally.add(found.item));
+            } else if scene.task == Task::Neighbour {
+                let (at, two) = (at.to_array(), std::num::NonZero::new(2).expect("it is not zero"));
+                tally.add(self.query(&at).nearest_n::<Metric>(two).execute()[1].item);
             } else {
                 let probe = body.probe(at, scene.radius).to_array();
                 tally.add(self.query(&probe).nearest_one::<Metric>().execute().item);
@@ -58,8 +61,8 @@ impl Index for KiddoEdited {
     ask_kiddo!();
 
     fn update(&mut self, scene: &Scene, movers: &[u32], before: &[Vec3]) {
-        for (&id, before) in movers.iter().zip(before) {
-            self.remove(&before.to_array(), id);
+        for &id in movers {
+            self.remove(&before[id as usize].to_array(), id);
             self.add(&arrays(scene)[id as usize], id).expect("few points share a coordinate");
         }
     }
@@ -78,6 +81,12 @@ impl<const IS_EDITED: bool> Index for Rstar<IS_EDITED> {
         if scene.task == Task::Radius {
             let within = self.0.locate_within_distance(at.to_array(), scene.radius * scene.radius);
             within.for_each(|found| tally.add(found.data));
+        } else if scene.task == Task::Neighbour {
+            self.0
+                .nearest_neighbor_iter(at.to_array())
+                .skip(1)
+                .take(1)
+                .for_each(|found| tally.add(found.data));
         } else if let Some(found) = self.0.nearest_neighbor(body.probe(at, scene.radius).to_array())
         {
             tally.add(found.data);
@@ -88,8 +97,8 @@ impl<const IS_EDITED: bool> Index for Rstar<IS_EDITED> {
         if !IS_EDITED {
             return *self = Self::new(scene);
         }
-        for (&id, before) in movers.iter().zip(before) {
-            self.0.remove(&GeomWithData::new(before.to_array(), id));
+        for &id in movers {
+            self.0.remove(&GeomWithData::new(before[id as usize].to_array(), id));
             self.0.insert(GeomWithData::new(arrays(scene)[id as usize], id));
         }
     }

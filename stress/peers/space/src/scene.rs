@@ -21,6 +21,8 @@ pub enum Task {
     Radius,
     /// Find the entity nearest to a point
     Nearest,
+    /// Find the entity nearest to oneself
+    Neighbour,
     /// Find the first entity on a ray
     Ray,
 }

@@ -1,6 +1,7 @@
 //! A level of square tiles: where one can stand, walk and see.
 
 mod beams;
+mod memo;
 #[cfg(feature = "moving-ai")]
 mod moving_ai;
 mod sectors;
@@ -100,7 +101,7 @@ impl TileGrid {
     }
 
     /// Changes a tile, as for a door, from the host or an exclusive step. Earlier snapshots keep the
-    /// old one. It copies one row, and forgets only the visible sets that could change.
+    /// old one. It copies one row of tiles, and forgets only the visible sets that could change.
     pub fn set_terrain(&mut self, tile: IVec2, terrain: Terrain) -> Result<(), GridError> {
         let old = self.tiles.get(tile).ok_or(GridError::Outside(tile))?;
         if old != terrain {

@@ -5,10 +5,10 @@
 use std::sync::Arc;
 
 use glam::IVec2;
-use once_cell::race::OnceBox;
 
 use super::super::{Cluster, ClusterSet};
 use super::beams::{Gaps, light};
+use super::memo::Memo;
 use super::sectors::{MOST_ACROSS, SectorBytes, SectorSet, Sectors};
 use super::tiles::Tiles;
 use crate::{StateHash, StateHasher};
@@ -19,16 +19,16 @@ pub struct Sight(Arc<Known>);
 #[derive(Clone)]
 struct Known {
     /// Of each column, and of each row.
-    gaps: [Vec<OnceBox<Gaps>>; 2],
-    visible: Vec<OnceBox<SectorBytes>>,
-    hearable: Vec<OnceBox<SectorBytes>>,
+    gaps: [Vec<Memo<Gaps>>; 2],
+    visible: Vec<Memo<SectorBytes>>,
+    hearable: Vec<Memo<SectorBytes>>,
 }
 
 impl Sight {
     pub fn new(tiles: &Tiles) -> Self {
         let rows = (tiles.size.y as usize).div_ceil(Sectors::of(tiles.size).side as usize);
-        let sets = vec![OnceBox::new(); rows * MOST_ACROSS];
-        let gaps = tiles.size.to_array().map(|count| vec![OnceBox::new(); count as usize]);
+        let sets = vec![Memo::new(); rows * MOST_ACROSS];
+        let gaps = tiles.size.to_array().map(|count| vec![Memo::new(); count as usize]);
         Self(Arc::new(Known { gaps, visible: sets.clone(), hearable: sets }))
     }
 
@@ -56,26 +56,26 @@ impl Sight {
         let (min, max) = ((tile - 1).max(IVec2::ZERO), (tile + 1).min(tiles.size.as_ivec2() - 1));
         let (known, around) =
             (Arc::make_mut(&mut self.0), Sectors::of(tiles.size).covering(min, max));
-        (0..2).for_each(|axis| known.gaps[axis][tile[axis] as usize] = OnceBox::new());
+        (0..2).for_each(|axis| known.gaps[axis][tile[axis] as usize] = Memo::new());
         for set in known.visible.iter_mut().chain(&mut known.hearable) {
             if set
                 .get()
                 .is_some_and(|bits| around.clone().any(|it| ClusterSet::Bits(bits).contains(it)))
             {
-                *set = OnceBox::new();
+                *set = Memo::new();
             }
         }
     }
 
-    fn seen_from(&self, tiles: &Tiles, sources: SectorSet) -> Box<SectorBytes> {
+    fn seen_from(&self, tiles: &Tiles, sources: SectorSet) -> SectorBytes {
         let along = |axis: usize, sources: &SectorSet| {
             let gaps_of = |line: i32| {
-                self.0.gaps[axis][line as usize].get_or_init(|| gaps(tiles, axis, line).into())
+                self.0.gaps[axis][line as usize].get_or_init(|| gaps(tiles, axis, line))
             };
             light(Sectors::of(tiles.size), sources, tiles.size[axis] as i32, gaps_of)
         };
         let lit = along(0, &sources.transposed()).transposed().union(&along(1, &sources));
-        Box::new(lit.union(&sources).to_bytes())
+        lit.union(&sources).to_bytes()
     }
 }
 
