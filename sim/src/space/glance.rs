@@ -47,6 +47,10 @@ impl Glance<'_> {
     /// The nearest point that was seen, if that is within `limit`.
     #[inline(always)]
     pub fn point_within(&self, limit: f32) -> Option<Point> {
-        (self.distance <= limit).then(|| self.tile.points().get(self.index as usize))
+        if self.distance <= limit {
+            Some(self.tile.points().get(self.index as usize))
+        } else {
+            None
+        }
     }
 }

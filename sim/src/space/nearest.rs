@@ -8,7 +8,7 @@ use super::find::Find;
 use super::found::Found;
 use super::glance::Glance;
 use super::points::Point;
-use super::shells::{Order, Shells};
+use super::shells::Shells;
 use super::tile::Ties;
 use super::tree::{TOGETHER, Tree, glance_at_each};
 
@@ -23,7 +23,7 @@ impl<L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'_, L, F, K> {
     /// The closest entity, given a glance at the first tree.
     #[inline(always)]
     fn nearest_given(&self, first: Option<(&Tree, Glance<'_>)>) -> Option<Found> {
-        let Some((tree, glance)) = first else { return self.nearest_by_shells(None) };
+        let Some((tree, glance)) = first else { return self.nearest_without_glances() };
         let found = if self.settles(tree, &glance) {
             glanced(&glance, self.ball.limit)?
         } else {
@@ -52,12 +52,25 @@ impl<L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'_, L, F, K> {
         } else {
             self.search_after(Some(refused), glance.distance)?
         };
-        if self.filter.accepts(&found) { Some(found) } else { self.nearest_by_shells(Some(found)) }
+        if self.filter.accepts(&found) { Some(found) } else { self.next_by_shells(found) }
+    }
+
+    /// For a view between two ticks, whose points are not just where its entities are.
+    #[inline(never)]
+    fn nearest_without_glances(&self) -> Option<Found> {
+        let mut found = self.search_after(None, f32::INFINITY)?;
+        if !self.filter.accepts(&found) {
+            found = self.search_after(Some(found), f32::INFINITY)?;
+            if !self.filter.accepts(&found) {
+                return self.next_by_shells(found);
+            }
+        }
+        Some(found)
     }
 
     #[inline(never)]
-    fn nearest_by_shells(&self, refused: Option<Found>) -> Option<Found> {
-        self.next_of(&mut refused.map_or_else(|| Shells::new(Order::ClosestFirst), Shells::after))
+    fn next_by_shells(&self, refused: Found) -> Option<Found> {
+        self.next_of(&mut Shells::after(refused))
     }
 
     /// The next entity after `passed`, whatever the filter says. `seen` is the squared distance of
@@ -66,13 +79,19 @@ impl<L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'_, L, F, K> {
     fn search_after(&self, passed: Option<Found>, seen: f32) -> Option<Found> {
         let Ball { view, center, layers, limit } = self.ball;
         let floor = passed.map_or(0.0, |passed| passed.distance_squared);
-        let others = view.index().trees_on(layers).skip(1);
-        let limit = others.fold(seen.min(limit), |limit, tree| {
-            tree.glance_beyond(center, limit, floor).distance.min(limit)
-        });
+        let others =
+            view.exact_index().into_iter().flat_map(|index| index.trees_on(layers).skip(1));
+        let seen = others
+            .filter(|_| limit >= 0.0)
+            .fold(seen, |seen, tree| tree.glance_beyond(center, limit, floor).distance.min(seen));
         // A tile's search keeps to the cells that it began with, so it must not begin far too wide.
-        let side = self.ball.first_tree().map_or(0.0, |tree| tree.cell_side_near(center));
-        let steps = [2.0, 4.0, 8.0].map(|cells| (side * cells) * (side * cells));
+        let first =
+            view.index().trees_on(layers).next().filter(|_| seen == f32::INFINITY && limit >= 0.0);
+        let (side, limit) =
+            (first.map_or(0.0, |tree| tree.cell_side_near(center)), limit.min(seen));
+        // Between two ticks every candidate is looked up in the log, so fewer are better.
+        let least = if view.exact_index().is_some() { 2.0 } else { 0.4 };
+        let steps = [1.0, 2.0, 4.0].map(|times| (side * least * times) * (side * least * times));
         let steps = steps.into_iter().filter(|&step| floor < step && step * 2.0 < limit);
         steps.chain([limit]).find_map(|limit| {
             let mut best: Option<Found> = None;

@@ -57,7 +57,7 @@ impl Points {
         self.entities.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Point {
         let position = Vec3::new(self.axes[0][index], self.axes[1][index], self.axes[2][index]);
         Point {
@@ -68,7 +68,7 @@ impl Points {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reach(&self, index: usize) -> Reach {
         self.reaches.get(index).map_or(Reach::NONE, |&reach| Reach(reach))
     }

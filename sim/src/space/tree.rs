@@ -82,10 +82,19 @@ impl Leaf {
         leaf
     }
 
+    /// The tree has ruled out most leaves that are too far, and the tile's cells see to the rest.
     #[inline(always)]
-    pub fn may_have(&self, area: &Area, limit: f32) -> bool {
-        let [nearest, furthest] = self.bounds.squared_distances_from(area.center);
-        (nearest <= limit) & (furthest >= area.floor) & self.bounds.meets(&area.within)
+    pub fn may_have(&self, area: &Area) -> bool {
+        let is_passed =
+            area.floor > 0.0 && self.bounds.squared_distances_from(area.center)[1] < area.floor;
+        !is_passed && self.bounds.meets(&area.within)
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(&self, simd: S, area: &Area, limit: &mut f32, visit: Visit<'_>) {
+        if self.may_have(area) {
+            self.tile.search(simd, area, limit, visit);
+        }
     }
 
     /// Notes what the tile now holds.
@@ -234,17 +243,14 @@ impl Tree {
 
     /// Calls `visit` with each point within `limit`.
     pub fn search(&self, area: &Area, limit: &mut f32, visit: Visit<'_>) {
-        self.leaves_within(area.center, limit, |leaf, limit| {
-            self.search_leaf(leaf, area, limit, visit)
-        });
+        dispatch!(self.level, simd => self.leaves_within(area.center, limit, #[inline(always)] |leaf, limit| {
+            self.leaves[leaf].search(simd, area, limit, visit);
+        }));
     }
 
     #[inline]
     pub fn search_leaf(&self, leaf: usize, area: &Area, limit: &mut f32, visit: Visit<'_>) {
-        let leaf = &self.leaves[leaf];
-        if leaf.may_have(area, *limit) {
-            dispatch!(self.level, simd => leaf.tile.search(simd, area, limit, visit));
-        }
+        dispatch!(self.level, simd => self.leaves[leaf].search(simd, area, limit, visit));
     }
 
     /// A radius that holds a few dozen points there, or 0 if there is no telling.
