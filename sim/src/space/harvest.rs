@@ -16,7 +16,7 @@ pub const INLINE: usize = 256;
 pub type Crop = SmallVec<[Found; INLINE]>;
 
 impl Tree {
-    /// Adds what `search` would visit to `crop`. Gives up, and returns false, if that is too many.
+    /// Adds what `search` would visit to `crop`. Gives up, and returns false, if it would be full.
     pub fn harvest(&self, area: &Area, mut limit: f32, crop: &mut Crop) -> bool {
         dispatch!(self.level, simd => self.leaves_within(area.center, &mut limit, #[inline(always)] |leaf, limit| {
             let leaf = &self.leaves[leaf];
@@ -31,10 +31,8 @@ impl Tree {
 #[inline(always)]
 fn harvest_tile<S: Simd>(simd: S, tile: &Tile, area: &Area, limit: f32, crop: &mut Crop) -> bool {
     const PER_WORD: usize = 64 / LANES;
-    /// More blocks than this are rare even for a full crop.
-    const MOST_BLOCKS: usize = 128;
     // The lanes that each block has in the ball, for the blocks that have any.
-    let (mut words, mut firsts) = ([0u64; MOST_BLOCKS / PER_WORD], [0u32; MOST_BLOCKS]);
+    let (mut words, mut firsts) = ([0u64; INLINE / PER_WORD], [0u32; INLINE]);
     let (mut blocks, mut count) = (0, crop.len());
     let fits = tile.scan(
         simd,
@@ -43,10 +41,10 @@ fn harvest_tile<S: Simd>(simd: S, tile: &Tile, area: &Area, limit: f32, crop: &m
         #[inline(always)]
         |first, lanes, _, _| {
             words[blocks / PER_WORD % words.len()] |= lanes << (blocks % PER_WORD * LANES);
-            firsts[blocks % MOST_BLOCKS] = first as u32;
+            firsts[blocks % INLINE] = first as u32;
             (blocks, count) =
                 (blocks + usize::from(lanes != 0), count + lanes.count_ones() as usize);
-            blocks < MOST_BLOCKS && count < INLINE
+            count < INLINE
         },
     );
     if fits {

@@ -33,15 +33,18 @@ impl Ranking {
 
     fn rank(&mut self, keys: &[i32; INLINE], count: usize) -> bool {
         let mut total = 0;
-        dispatch!(Level::new(), simd => for first in (0..count).step_by(2 * LANES) {
-            let own = [first, first + LANES].map(|at| i32x16::from_slice(simd, &keys[at..at + LANES]));
-            let mut ranks = [i32x16::splat(simd, 0); 2];
-            for &other in &keys[..count] {
-                ranks[0] = own[0].simd_gt(other).select(ranks[0] + 1, ranks[0]);
-                ranks[1] = own[1].simd_gt(other).select(ranks[1] + 1, ranks[1]);
+        dispatch!(Level::new(), simd => for first in (0..count).step_by(LANES) {
+            let own = i32x16::from_slice(simd, &keys[first..first + LANES]);
+            // The padding is lower than no key, so it can round the count up. Four sums do not wait
+            // for one another.
+            let mut ranks = [i32x16::splat(simd, 0); 4];
+            for others in keys[..count.next_multiple_of(4)].as_chunks::<4>().0 {
+                for (ranks, &other) in ranks.iter_mut().zip(others) {
+                    *ranks = own.simd_gt(other).select(*ranks + 1, *ranks);
+                }
             }
-            let ranks = [ranks[0].to_array(), ranks[1].to_array()];
-            for (index, &rank) in (first..count).zip(ranks.as_flattened()) {
+            let ranks = ((ranks[0] + ranks[1]) + (ranks[2] + ranks[3])).to_array();
+            for (index, &rank) in (first..count).zip(&ranks) {
                 self.0[rank as usize % INLINE] = index as u8;
                 total += rank as usize;
             }

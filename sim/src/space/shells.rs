@@ -118,6 +118,10 @@ impl Shells {
     fn gather_all(&mut self, ball: &Ball<'_, impl LayerSet>, within: Bounds) -> bool {
         let (shell, distances) = (&mut self.shell, (0.0, ball.limit));
         if !ball.harvest(within, distances, shell) {
+            // A harvest counts exactly, except for points outside a box or between two ticks.
+            if within == Bounds::EVERYWHERE && ball.view.exact_index().is_some() {
+                return false;
+            }
             ball.search(within, distances, |found, limit| {
                 shell.push(found);
                 if shell.len() == INLINE {
