@@ -124,8 +124,19 @@ impl<F: Serialize + DeserializeOwned> Coding<F> for MessagePack {
     fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault> {
         check_shape(bytes, count)?;
         let mut deserializer = Deserializer::from_read_ref(bytes);
-        let values = (0..count).map(|_| F::deserialize(&mut deserializer));
-        values.collect::<Result<_, _>>().map_err(|error| error.to_string())
+        let mut lost = None;
+        let mut note =
+            |path: serde_ignored::Path<'_>| _ = lost.get_or_insert_with(|| path.to_string());
+        let values = (0..count).map(|_| serde_ignored::deserialize(&mut deserializer, &mut note));
+        let values = values.collect::<Result<_, _>>().or_else(|_| {
+            // The watcher cannot follow maps whose keys are tuples or structs.
+            let mut deserializer = Deserializer::from_read_ref(bytes);
+            (0..count).map(|_| F::deserialize(&mut deserializer)).collect()
+        });
+        let values = values.map_err(|error| error.to_string())?;
+        lost.map_or(Ok(values), |path| {
+            Err(format!("its saved `{path}` would be lost; that needs a migration"))
+        })
     }
 }
 

@@ -175,3 +175,33 @@ fn resources_held_messages_and_schedules_go_by_name() {
     assert_eq!(new.snapshot().resource(), Some(&Scores([3, 0])));
     assert_eq!(all::<Diary>(&new), [Diary(vec![4])]);
 }
+
+#[test]
+fn a_field_is_not_lost_silently_inside_another() {
+    #[derive(serde::Serialize, serde::Deserialize, Clone, Hash)]
+    struct OldBadge {
+        rank: Option<u8>,
+    }
+    #[derive(serde::Serialize, serde::Deserialize, Clone, Hash)]
+    struct Badge {
+        grade: Option<u8>,
+    }
+    #[derive(Component, Clone)]
+    #[nextthink(name = "Officer")]
+    struct Old(OldBadge);
+    #[derive(Component, Clone)]
+    #[nextthink(version = 2)]
+    struct Officer(Badge);
+    #[derive(Component, Clone)]
+    #[nextthink(name = "Officer")]
+    struct Careless(Badge);
+
+    let save = bytes_of(&holding([Old(OldBadge { rank: Some(3) })]));
+    assert_mentions(
+        inline().declare::<Careless>().load(&save[..]).unwrap_err(),
+        &["Officer", "rank", "migration"],
+    );
+    let migrated =
+        inline().migrate(|old: Old| Officer(Badge { grade: old.0.rank })).load(&save[..]);
+    assert_eq!(all::<Officer>(&migrated.unwrap())[0].0.grade, Some(3));
+}
