@@ -18,6 +18,13 @@ pub enum Contact {
     Enters(f64, DVec3),
 }
 
+impl Contact {
+    #[inline]
+    fn fraction(self) -> f64 {
+        if let Self::Enters(fraction, _) = self { fraction } else { 0.0 }
+    }
+}
+
 /// Both shapes must be sound.
 #[inline]
 pub fn contact(ray: &Ray, mover: &Shape, (position, rester): (Vec3, &Shape)) -> Option<Contact> {
@@ -31,7 +38,9 @@ pub fn contact(ray: &Ray, mover: &Shape, (position, rester): (Vec3, &Shape)) -> 
     }
     let outer = half + mover.axis.abs() + rester.axis.abs() + radius;
     let around = slabs(&ray, DVec3::AXES.into_iter().zip(outer.to_array()))?;
-    if is_straight && radius == 0.0 {
+    // A rounded box differs from the box around it only beyond its edges.
+    let is_by_a_face = || ray.at(around.fraction()).abs().cmpgt(half).bitmask().count_ones() <= 1;
+    if is_straight && (radius == 0.0 || is_by_a_face()) {
         return Some(around);
     }
     let arms = [DVec3::X * half.x, DVec3::Y * half.y, DVec3::Z * half.z, mover.axis, rester.axis];
@@ -164,9 +173,5 @@ fn tube(ray: &Ray, arm: DVec3, radius: f64) -> Option<Contact> {
     let along = |vector: DVec3| vector.dot(arm) / arm.length_squared();
     let across = |vector: DVec3| vector - arm * along(vector);
     let contact = ball(&Ray { start: across(ray.start), span: across(ray.span) }, radius)?;
-    let point = match contact {
-        Contact::Inside => ray.start,
-        Contact::Enters(fraction, _) => ray.at(fraction),
-    };
-    (along(point).abs() <= 1.0).then_some(contact)
+    (along(ray.at(contact.fraction())).abs() <= 1.0).then_some(contact)
 }

@@ -324,7 +324,8 @@ impl Tile {
                 best_index = distances.simd_lt(best).select(indices, best_index);
                 (best, second) = (best.min(distances), second.min(best.max(distances)));
                 first += LANES;
-                if first >= end {
+                // The first few of a pile already tie.
+                if first >= end || self.is_pile {
                     break;
                 }
             },
