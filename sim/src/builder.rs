@@ -268,7 +268,7 @@ impl Builder {
 
     /// Lets saves with the components of `Q` be loaded.
     #[cfg_attr(not(feature = "save"), allow(unused_mut, clippy::extra_unused_type_parameters))]
-    fn learn<Q: Query>(mut self) -> Self {
+    pub(crate) fn learn<Q: Query>(mut self) -> Self {
         #[cfg(feature = "save")]
         self.program.loading.catalogue.add_query::<Q>();
         self
@@ -278,7 +278,7 @@ impl Builder {
         ThinkIndex(self.registrations.len() as u32)
     }
 
-    fn register<F: 'static>(mut self, code: Result<Code, AliasError>) -> Self {
+    pub(crate) fn register<F: 'static>(mut self, code: Result<Code, AliasError>) -> Self {
         self.registrations.push(Registration {
             name: default_name::<F>(),
             is_named: false,
@@ -290,7 +290,7 @@ impl Builder {
         self
     }
 
-    fn check_range(&mut self, setting: &'static str, value: u64, min: u64, max: u64) {
+    pub(crate) fn check_range(&mut self, setting: &'static str, value: u64, min: u64, max: u64) {
         if !(min..=max).contains(&value) {
             self.first_error.get_or_insert(BuildError::OutOfRange { setting, value, min, max });
         }
