@@ -33,6 +33,10 @@ pub trait Component: Clone + Send + Sync + 'static {
         None
     }
 
+    /// How an inserted value replaces the one that an entity has, if not by assignment.
+    #[doc(hidden)]
+    const TAKE_OVER: Option<fn(&mut Self, Self)> = None;
+
     /// Whether `visit_links` can find anything.
     #[doc(hidden)]
     const HAS_LINKS: bool = false;

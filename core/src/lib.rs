@@ -25,7 +25,9 @@ pub mod codec;
 mod commit;
 mod component;
 mod contain;
+mod disabled;
 mod entity;
+mod family;
 mod hash;
 mod log;
 mod lookup;
@@ -50,7 +52,9 @@ mod world;
 
 pub use bundle::Bundle;
 pub use component::Component;
+pub use disabled::Disabled;
 pub use entity::Entity;
+pub use family::AttachError;
 #[doc(hidden)]
 pub use hash::probe as __probe;
 pub use hash::{HashError, StateHash, StateHasher};
@@ -94,6 +98,7 @@ pub mod traits {
 pub mod engine {
     pub use crate::commit::{Commands, CommitPass, Spread};
     pub use crate::contain::{Contained, contain};
+    pub use crate::family::Family;
     pub use crate::log::{LogLayout, Shard};
     pub use crate::lookup::Frozen;
     pub use crate::name::{short_name, without_modules};

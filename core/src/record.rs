@@ -19,6 +19,9 @@ pub struct CommitRecord {
     pub removed: Vec<(Entity, ComponentId)>,
     /// Entities that jumped, and so must not be interpolated into this tick.
     pub teleported: Vec<Entity>,
+    /// Those of `despawned` that moved to another world. It is emptied before it is published.
+    #[doc(hidden)]
+    pub emigrated: Vec<Entity>,
 }
 
 impl CommitRecord {
@@ -33,6 +36,7 @@ impl CommitRecord {
             inserted: like(&self.inserted),
             removed: like(&self.removed),
             teleported: like(&self.teleported),
+            emigrated: Vec::new(),
         }
     }
 }

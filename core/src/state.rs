@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
-use crate::query::{Columns, QueryIter, ReadOnly};
+use crate::query::{Access, Columns, QueryIter, ReadOnly};
 use crate::resource::{Resource, Resources};
 use crate::storage::buffer::Buffer;
 use crate::storage::chunk::Chunk;
@@ -58,7 +58,8 @@ impl WorldState {
     pub fn query<Q: ReadOnly>(
         &self,
     ) -> QueryIter<'_, Q, impl Iterator<Item = Columns<'_, Q>> + Send> {
-        QueryIter::new(self.chunks.iter().flatten().filter_map(|chunk| Columns::read(chunk)))
+        let chunks = self.chunks.iter().flatten().filter(|it| !Access::<Q>::passes_over(it));
+        QueryIter::new(chunks.filter_map(|chunk| Columns::read(chunk)))
     }
 
     /// The world's `R`, if it has one.

@@ -6,7 +6,9 @@ use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
 use nextthink_core::engine::LogLayout;
-use nextthink_core::{AliasError, Component, Log, NameClash, Query, Resource, Tick, World};
+use nextthink_core::{
+    AliasError, Component, Disabled, Log, NameClash, Query, Resource, Tick, World,
+};
 use nextthink_jobs::Crew;
 
 use crate::error::BuildError;
@@ -170,7 +172,7 @@ impl Builder {
     /// Logs what searches and traces need, and keeps the spatial index of each tick in the log, so
     /// that snapshots can be [rewound](crate::space::Space::rewind).
     pub fn lag_compensation(self) -> Self {
-        self.log::<Position>().log::<Layer>().log::<Shape>()
+        self.log::<Position>().log::<Layer>().log::<Shape>().log::<Disabled>()
     }
 
     /// Makes the resource `L` the level that searches and traces consult, whenever the world has

@@ -37,9 +37,10 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
-    AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
-    HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,
-    RegisterError, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
+    AliasError, AttachError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor,
+    Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash,
+    Query, QueryIter, ReadOnly, RegisterError, SliceQuery, StateHasher, Tick, Timeline, With,
+    Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
@@ -68,7 +69,7 @@ pub mod prelude {
     pub use crate::log::ReadLog;
     pub use crate::space::{Layer, Position, Shape, Space};
     pub use crate::{
-        Batch, Blend, Component, Entity, Message, NextThink, ParallelQuery, Resource, Simulation,
-        Snapshot, StateHash, Step, Think, Tick, With, Without, World,
+        Batch, Blend, Component, Disabled, Entity, Message, NextThink, ParallelQuery, Resource,
+        Simulation, Snapshot, StateHash, Step, Think, Tick, With, Without, World,
     };
 }

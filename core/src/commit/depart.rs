@@ -121,7 +121,11 @@ impl Departures {
                 match (chunk.archetype.column_of_id(component), value) {
                     (Some(column), Some(value)) => {
                         let buffer = chunk.write_buffer(column, Rows::Only(&[row]));
-                        buffer.scatter_from(values(value), value.row as usize, &[row]);
+                        let (source, index) = (values(value), value.row as usize);
+                        match buffer.descriptor().take_over() {
+                            Some(take_over) => take_over((buffer, row.into()), (source, index)),
+                            None => buffer.scatter_from(source, index, &[row]),
+                        }
                     }
                     (Some(_), None) => self.removed.push((entity, component)),
                     (None, Some(value)) => gained.push((component, value)),

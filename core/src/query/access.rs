@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::terms::{BorrowVisitor, Query};
 use crate::component::Component;
+use crate::disabled::Disabled;
 use crate::hash::{StateHash, StateHasher};
 use crate::storage::chunk::Chunk;
 use crate::storage::row::Rows;
@@ -33,6 +34,15 @@ impl<Q: Query> Access<Q> {
         let mut writes = CheckWrites::<Q>(None, PhantomData);
         Q::borrows(&mut writes);
         writes.0.map_or(Ok(Self(PhantomData)), Err)
+    }
+
+    /// Whether `Q` skips the chunk even if it matches: its entities are disabled, and `Q` does not
+    /// mention that.
+    #[inline(always)]
+    pub fn passes_over(chunk: &Chunk) -> bool {
+        let mut mentions = MentionsDisabled(false);
+        Q::borrows(&mut mentions);
+        !mentions.0 && chunk.has::<Disabled>()
     }
 
     /// Hashes the handles of `rows`, and the components that `Q` borrows of them.
@@ -86,5 +96,19 @@ impl BorrowVisitor for CountBorrows {
     #[inline(always)]
     fn visit<T: Component>(&mut self, _: bool) {
         self.1 += usize::from(self.0 == TypeId::of::<T>());
+    }
+}
+
+struct MentionsDisabled(bool);
+
+impl BorrowVisitor for MentionsDisabled {
+    #[inline(always)]
+    fn visit<T: Component>(&mut self, _: bool) {
+        self.visit_filter::<T>();
+    }
+
+    #[inline(always)]
+    fn visit_filter<T: Component>(&mut self) {
+        self.0 |= TypeId::of::<T>() == TypeId::of::<Disabled>();
     }
 }

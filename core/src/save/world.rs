@@ -119,7 +119,7 @@ fn load_resources(loader: &mut Loader<'_>) -> Result<Resources, LoadError> {
 }
 
 fn save_record(record: &CommitRecord, registry: &Registry, out: &mut Vec<u8>) {
-    let CommitRecord { spawned, despawned, inserted, removed, teleported } = record;
+    let CommitRecord { spawned, despawned, inserted, removed, teleported, emigrated: _ } = record;
     [spawned, despawned, teleported].into_iter().for_each(|entities| out.put_list(entities));
     let positions: HashMap<_, u32> = registry.components().map(|(id, _)| id).zip(0..).collect();
     for changes in [inserted, removed] {
@@ -164,7 +164,7 @@ fn load_record(
             }
         }
     }
-    Ok(CommitRecord { spawned, despawned, inserted, removed, teleported })
+    Ok(CommitRecord { spawned, despawned, inserted, removed, teleported, emigrated: Vec::new() })
 }
 
 fn register(registry: &mut Registry, descriptor: &Descriptor) -> Result<ComponentId, LoadError> {

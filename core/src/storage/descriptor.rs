@@ -5,6 +5,7 @@ use std::any::{TypeId, type_name};
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::buffer::Buffer;
 pub use super::element::Hooks;
 use super::element::{Column, Dynamic, Typed};
 use crate::bundle::{Bundle, TypeVisitor};
@@ -26,10 +27,14 @@ struct Inner {
     /// Whether values own nothing, so that copying them is as cheap as copying bytes.
     is_plain: bool,
     column: Box<dyn Column>,
+    take_over: Option<TakeOver>,
     /// Only Rust components have one.
     #[cfg(feature = "save")]
     saver: Option<&'static dyn ColumnSaver>,
 }
+
+/// `Component::TAKE_OVER`, for a row of each of two columns.
+type TakeOver = fn((&mut Buffer, usize), (&Buffer, usize));
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -41,7 +46,13 @@ enum Kind {
 impl Descriptor {
     /// The descriptor of a Rust component.
     pub fn of<T: Component>() -> Self {
+        let take_over: TakeOver = |(column, row), (source, index)| {
+            if let Some(take_over) = T::TAKE_OVER {
+                take_over(&mut column.as_mut_slice()[row], source.as_slice::<T>()[index].clone());
+            }
+        };
         Self(Arc::new(Inner {
+            take_over: T::TAKE_OVER.and(Some(take_over)),
             #[cfg(feature = "save")]
             saver: Some(column_saver::<T>()),
             ..Self::typed(T::name(), T::hash_state)
@@ -108,6 +119,7 @@ impl Descriptor {
             kind,
             is_plain: !std::mem::needs_drop::<T>(),
             column: Box::new(Typed(hash)),
+            take_over: None,
             #[cfg(feature = "save")]
             saver: None,
         }
@@ -123,6 +135,7 @@ impl Descriptor {
             kind,
             is_plain: hooks.is_none(),
             column,
+            take_over: None,
             #[cfg(feature = "save")]
             saver: None,
         }))
@@ -155,6 +168,10 @@ impl Descriptor {
     #[cfg(feature = "save")]
     pub(crate) fn saver(&self) -> Option<&'static dyn ColumnSaver> {
         self.0.saver
+    }
+
+    pub(crate) fn take_over(&self) -> Option<TakeOver> {
+        self.0.take_over
     }
 
     pub(crate) fn is_plain(&self) -> bool {

@@ -47,7 +47,7 @@ impl World {
 
     /// Drops an entity's value of any component. Returns false if it has none or is gone.
     pub fn remove_by_id(&mut self, entity: Entity, component: ComponentId) -> bool {
-        let detached = self.detach(entity, component);
+        let detached = self.split_off(entity, component);
         detached.map(|(chunk, _)| drop_leftovers(&mut self.store, chunk)).is_some()
     }
 

@@ -10,6 +10,7 @@ use crate::bundle::{Bundle, Sink, TypeVisitor};
 use crate::component::Component;
 use crate::contain::contain;
 use crate::entity::Entity;
+use crate::family::Family;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
 use crate::storage::registry::ComponentId;
@@ -42,9 +43,19 @@ impl World {
         spawned
     }
 
-    /// Ends an entity. Returns false, and does nothing, if it is already gone.
+    /// Ends an entity and its descendants. Returns false, and does nothing, if it is already gone.
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let Some(place) = self.place(entity) else { return false };
+        if self.chunk(place.chunk()).is_some_and(|chunk| chunk.has::<Family>()) {
+            self.despawn_tree(entity);
+        } else {
+            self.despawn_alone(entity, place);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub(crate) fn despawn_alone(&mut self, entity: Entity, place: Place) {
         let (store, row) = (&mut self.store, place.row());
         let last = store.tables.rows(place.chunk()) - 1;
         let mut chunk = store.chunk_mut(place.chunk());
@@ -61,7 +72,6 @@ impl World {
         if has_leftovers {
             drop_leftovers(store, place.chunk());
         }
-        true
     }
 
     /// Gives an entity components, replacing any that it has.
@@ -87,13 +97,13 @@ impl World {
 
     /// Takes a component from an entity; `None` if it has none or is gone.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let (chunk, column) = self.detach(entity, self.component_id::<T>()?)?;
+        let (chunk, column) = self.split_off(entity, self.component_id::<T>()?)?;
         Some(self.store.chunk_mut(chunk).into_buffer(column, Rows::Only(&[])).pop())
     }
 
     /// Moves an entity to the table without `component`, whose value is left at the end of the
     /// returned column.
-    pub(super) fn detach(
+    pub(super) fn split_off(
         &mut self,
         entity: Entity,
         component: ComponentId,
@@ -252,7 +262,10 @@ impl Sink for Put<'_> {
         let row = [self.row as Row];
         let buffer = self.chunk.write_buffer(column, Rows::Only(&row));
         let Some(old) = buffer.as_mut_slice().get_mut(self.row) else { return buffer.push(value) };
-        contain(|| *old = value);
+        match T::TAKE_OVER {
+            Some(take_over) => take_over(old, value),
+            None => contain(|| *old = value),
+        }
     }
 }
 

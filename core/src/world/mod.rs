@@ -62,7 +62,8 @@ impl World {
         &mut self,
     ) -> QueryIter<'_, Q, impl Iterator<Item = Columns<'_, Q>> + Send> {
         let access = Access::check().unwrap_or_else(|error| panic!("{error}"));
-        let matching = self.store.all_chunks_mut().filter(|chunk| Q::matches(chunk));
+        let chunks = self.store.all_chunks_mut();
+        let matching = chunks.filter(|it| Q::matches(it) && !Access::<Q>::passes_over(it));
         QueryIter::new(matching.map(move |chunk| Columns::write(chunk, access, Rows::All)))
     }
 
@@ -116,7 +117,7 @@ impl World {
     /// Takes the record, leaving an empty one with room for as much again.
     pub fn take_record(&mut self) -> CommitRecord {
         let next = self.store.record.successor();
-        std::mem::replace(&mut self.store.record, next)
+        CommitRecord { emigrated: Vec::new(), ..std::mem::replace(&mut self.store.record, next) }
     }
 
     /// Lets the next `freeze` reuse an old version, and so touch only the chunks that changed.

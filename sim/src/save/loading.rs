@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use nextthink_core::Disabled;
+use nextthink_core::engine::Family;
 use nextthink_core::save::engine::{Catalogue, Recipes};
 
 use super::mail;
@@ -21,7 +23,7 @@ pub struct Loading {
 impl Default for Loading {
     fn default() -> Self {
         let mut catalogue = Catalogue::default();
-        catalogue.add_bundle::<(Position, Layer, Shape, NextThink)>();
+        catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family)>();
         catalogue.add_resource::<TileGrid>();
         #[cfg(feature = "bsp")]
         catalogue.add_resource::<crate::space::QuakeLevel>();

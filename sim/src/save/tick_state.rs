@@ -1,10 +1,10 @@
 //! Saves, loads and compares what the tick keeps beside the world.
 
 use hashbrown::HashMap;
-use nextthink_core::WorldState;
 use nextthink_core::codec::Put;
 use nextthink_core::save::engine::{Extra, Loader, Saver};
 use nextthink_core::save::{Difference, LoadError, SaveError};
+use nextthink_core::{Disabled, WorldState};
 
 use super::{forecast, mail};
 use crate::snapshot::TickState;
@@ -58,7 +58,8 @@ fn check_schedules(
             lost.insert(ThinkId::of(name), name);
         }
     }
-    let mut scheduled = world.query::<&NextThink>().filter(|next| next.due().is_some());
+    let every = world.query::<(&NextThink, Option<&Disabled>)>().map(|(next, _)| next);
+    let mut scheduled = every.filter(|next| next.due().is_some());
     scheduled.find_map(|next| lost.get(&next.think())).map_or(Ok(()), |&name| {
         let remedy =
             "register it with `Builder::think_when_due`, and `named` if its name has changed";

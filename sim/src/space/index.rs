@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nextthink_core::engine::Place;
-use nextthink_core::{Log, Tick};
+use nextthink_core::{Disabled, Log, Tick};
 
 use super::balance::built;
 use super::components::{Layer, LayerSet, Position};
@@ -54,6 +54,7 @@ impl Index {
         log.series::<Layer>()
             .sample_all(tick.into(), &mut layers)
             .expect("the tick and layers are logged");
+        layers.retain(|&(entity, _)| log.locate::<Disabled>(tick, entity).is_none());
         for (entity, layer) in layers {
             let Some(Position(position)) = log.locate(tick, entity) else { continue };
             let (reach, position) = (Reach::of(log.locate(tick, entity)), position.map(filed));

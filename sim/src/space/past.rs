@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use nextthink_core::{Entity, Log, Tick};
+use nextthink_core::{Disabled, Entity, Log, Tick};
 use once_cell::race::OnceBox;
 
 use super::components::{Layer, Position};
@@ -83,8 +83,10 @@ impl Past {
 }
 
 fn frames_for(log: &Log) -> usize {
-    let is_wanted =
-        log.is_logged::<Position>() && log.is_logged::<Layer>() && log.is_logged::<Shape>();
+    let is_wanted = log.is_logged::<Position>()
+        && log.is_logged::<Layer>()
+        && log.is_logged::<Shape>()
+        && log.is_logged::<Disabled>();
     log.span().filter(|_| is_wanted).map_or(0, |span| (span.end().0 - span.start().0) as usize + 1)
 }
 
@@ -108,6 +110,7 @@ impl Interval<'_> {
         let Self { log, tick } = *self;
         log.locate::<Layer>(tick, entity).is_none()
             || log.locate::<Position>(tick, entity).is_none()
+            || log.locate::<Disabled>(tick, entity).is_some()
             || needs_shape && log.locate::<Shape>(tick, entity).is_none()
     }
 

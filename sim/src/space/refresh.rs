@@ -1,8 +1,8 @@
 //! Brings one tile up to date with the world.
 
 use fearless_simd::{Level, dispatch};
-use nextthink_core::Entity;
 use nextthink_core::engine::{Counted, Frozen, Place, Spares, clear_for_reuse};
+use nextthink_core::{Disabled, Entity};
 
 use super::components::{Layer, Position};
 use super::points::{Point, Points, filed};
@@ -148,11 +148,12 @@ impl Bench {
         self.places.clone_from(places);
         self.splices.clear();
         let (layers, positions) = (world.lookup::<Layer>(), world.lookup::<Position>());
-        let shapes = world.lookup::<Shape>();
+        let (shapes, disabled) = (world.lookup::<Shape>(), world.lookup::<Disabled>());
         for &index in &self.doubts {
             let is_member = |&place: &Place| {
                 layers.at(place) == Some(&layer)
                     && positions.at(place).is_some()
+                    && disabled.at(place).is_none()
                     && Reach::of(shapes.at(place)) == tile.points().reach(index)
             };
             let place = world.place(members[index]).filter(is_member);

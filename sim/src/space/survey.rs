@@ -1,7 +1,7 @@
 //! Compares two versions of a chunk, to learn what the index must do about it.
 
 use nextthink_core::engine::{ChunkId, Place, Row, RowSet, Rows, clear_for_reuse, ones, prefetch};
-use nextthink_core::{Entity, World, WorldState};
+use nextthink_core::{Disabled, Entity, World, WorldState};
 
 use super::components::{Layer, Layers, Position};
 use super::index::Index;
@@ -40,7 +40,7 @@ struct Indexed<'a> {
 
 impl<'a> Indexed<'a> {
     fn of(world: &'a WorldState, chunk: ChunkId) -> Self {
-        let columns = world.chunk(chunk).and_then(|chunk| {
+        let columns = world.chunk(chunk).filter(|it| !it.has::<Disabled>()).and_then(|chunk| {
             Some(Self {
                 layers: chunk.column()?,
                 positions: chunk.column()?,
@@ -127,7 +127,8 @@ impl Survey {
 
         for row in rows_of(new) {
             let (entity, (layer, reach)) = (new.entities[row], new.filing(row));
-            let was = before.place(entity).and_then(|place| {
+            let is_enabled = |&place: &Place| before.lookup::<Disabled>().at(place).is_none();
+            let was = before.place(entity).filter(is_enabled).and_then(|place| {
                 before.lookup::<Position>().at(place)?;
                 Some((*before.lookup().at(place)?, Reach::of(before.lookup().at(place))))
             });

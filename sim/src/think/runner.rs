@@ -80,7 +80,7 @@ pub fn handler<M: 'static, F: HandlerFn<M>>(
 
 impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk)
+        F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
     }
 
     fn column_hash(&self) -> ColumnHash {
@@ -116,7 +116,7 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
 impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk)
+        F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
     }
 
     fn column_hash(&self) -> ColumnHash {
