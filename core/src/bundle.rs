@@ -17,7 +17,9 @@ pub trait Bundle: Sized + Send + Sync + 'static {
     fn unpack(self, sink: &mut impl Sink);
 }
 
+/// Is shown the component types of a bundle.
 pub trait TypeVisitor {
+    /// One of them.
     fn visit<T: Component>(&mut self);
 }
 
@@ -26,6 +28,7 @@ pub trait Sink {
 }
 
 impl<T: Component> Bundle for T {
+    #[inline]
     fn types(visitor: &mut impl TypeVisitor) {
         visitor.visit::<T>();
     }
@@ -42,6 +45,7 @@ macro_rules! tuples {
     (@impl $($part:ident)*) => {
         #[allow(non_snake_case, unused_variables)]
         impl<$($part: Bundle),*> Bundle for ($($part,)*) {
+            #[inline]
             fn types(visitor: &mut impl TypeVisitor) {
                 $($part::types(visitor);)*
             }

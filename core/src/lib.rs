@@ -32,6 +32,7 @@ mod hash;
 mod log;
 mod lookup;
 mod name;
+mod overlay;
 mod pick;
 mod prefetch;
 mod publish;
@@ -96,15 +97,20 @@ pub mod traits {
 
 /// The parts that a tick is built from. Games have no use for them.
 pub mod engine {
+    #[doc(hidden)]
+    pub use crate::bundle::TypeVisitor;
     pub use crate::commit::{Commands, CommitPass, Spread};
     pub use crate::contain::{Contained, contain};
     pub use crate::family::Family;
     pub use crate::log::{LogLayout, Shard};
     pub use crate::lookup::Frozen;
     pub use crate::name::{short_name, without_modules};
+    pub use crate::overlay::Overlay;
     pub use crate::pick::pick_mut;
     pub use crate::prefetch::prefetch;
     pub use crate::publish::Publisher;
+    #[doc(hidden)]
+    pub use crate::query::terms::BorrowVisitor;
     pub use crate::query::{Access, Warmed};
     pub use crate::shelf::{Shelf, capacity_to_keep, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 use hashbrown::HashMap;
 use nextthink_core::engine::LogLayout;
 use nextthink_core::{
-    AliasError, Component, Disabled, Log, NameClash, Query, Resource, Tick, World,
+    AliasError, Bundle, Component, Disabled, Log, NameClash, Query, Resource, Tick, World,
 };
 use nextthink_jobs::Crew;
 
@@ -15,29 +15,21 @@ use crate::error::BuildError;
 use crate::input::Inputs;
 use crate::limits::Limits;
 use crate::message::Message;
+use crate::module::Inventory;
 use crate::recovery::OnPanic;
+use crate::registration::{self, Registration, Role};
 use crate::rollback::Recent;
 use crate::simulation::Simulation;
 use crate::snapshot::Snapshot;
 use crate::space::level::LevelFinder;
 use crate::space::{Layer, Level, Position, Shape};
-use crate::think::name::{ThinkId, ThinkIndex, default_name, is_closure};
+use crate::think::name::ThinkIndex;
 use crate::think::{HandlerFn, Step, ThinkFn, runner};
 use crate::tick::Ticker;
-use crate::tick::program::{Code, Function, Program, Stage, Timing};
+use crate::tick::program::{Code, Program, Timing};
 
 const MOST_HISTORY: u64 = 1 << 10;
 const MOST_INPUTS: u64 = 1 << 24;
-
-struct Registration {
-    name: Cow<'static, str>,
-    /// Whether the name was given. Otherwise closures and repeats are told apart by a number.
-    is_named: bool,
-    is_closure: bool,
-    function: TypeId,
-    path: &'static str,
-    code: Result<Code, AliasError>,
-}
 
 /// Sets up a [`Simulation`]. Mistakes are reported by [`build`](Self::build).
 ///
@@ -47,7 +39,9 @@ struct Registration {
 pub struct Builder {
     registrations: Vec<Registration>,
     pub(crate) program: Program,
-    stage_start: ThinkIndex,
+    pub(crate) inventory: Inventory,
+    /// The number of the stage that thinks are being added to.
+    pub(crate) stage: u32,
     /// The type behind each message name.
     message_names: HashMap<Cow<'static, str>, &'static str>,
     first_error: Option<BuildError>,
@@ -71,7 +65,8 @@ impl Simulation {
         Builder {
             registrations: Vec::new(),
             program: Program::default(),
-            stage_start: ThinkIndex(0),
+            inventory: Inventory::default(),
+            stage: 0,
             message_names: HashMap::new(),
             first_error: None,
             crew: None,
@@ -127,18 +122,13 @@ impl Builder {
             program.handlers.len() as u32 - 1
         });
         program.handlers[kind as usize].push(index);
+        self.inventory.note_message::<F::Message>();
         self.learn::<F::Query>().register::<F>(runner::handler(handler).map(Code::Handler))
     }
 
     /// Starts a new stage. Its thinks see all that earlier stages did in the same tick.
     pub fn stage(mut self) -> Self {
-        let thinks = self.stage_start..self.next_index();
-        self.stage_start = thinks.end;
-        let registered = &self.registrations[thinks.start.0 as usize..];
-        let has_thinks = registered.iter().any(|it| matches!(it.code, Ok(Code::Think(..))));
-        if has_thinks || self.program.stages.is_empty() {
-            self.program.stages.push(Stage::Thinks(thinks));
-        }
+        self.stage += 1;
         self
     }
 
@@ -148,15 +138,13 @@ impl Builder {
     where
         F: Fn(&mut World, &Step<'_>) + Send + Sync + 'static,
     {
-        let mut builder = self.stage();
-        builder.program.stages.push(Stage::Exclusive(builder.next_index()));
-        builder.register::<F>(Ok(Code::Exclusive(Box::new(step))))
+        self.register::<F>(Ok(Code::Exclusive(Box::new(step)))).stage()
     }
 
     /// Sets the stable name of the function registered last, which is otherwise its Rust name
     /// without modules. Names key random draws and schedules, and appear in errors and statistics.
     pub fn named(mut self, name: impl Into<String>) -> Self {
-        match self.registrations.last_mut() {
+        match self.registrations.last_mut().filter(|last| last.owner == self.inventory.owner) {
             Some(last) => (last.name, last.is_named) = (name.into().into(), true),
             None => _ = self.first_error.get_or_insert(BuildError::NothingToName(name.into())),
         }
@@ -179,9 +167,7 @@ impl Builder {
     /// one. The library's own levels need no naming.
     pub fn level<L: Level + Resource>(mut self) -> Self {
         self.program.level = LevelFinder::of::<L>();
-        #[cfg(feature = "save")]
-        self.program.loading.catalogue.add_resource::<L>();
-        self
+        self.learn_resource::<L>()
     }
 
     /// Sets how many ticks the log keeps, up to 1,024. The default is 16.
@@ -247,7 +233,10 @@ impl Builder {
     /// Checks the set-up, and publishes the first snapshot.
     pub fn build(self) -> Result<Simulation, BuildError> {
         let (tick, seed) = (self.first_tick, self.seed);
-        self.build_from(|ticker, world, log| Ok(ticker.first_snapshot(world, tick, log, seed)))
+        self.build_from(|ticker, world, log| {
+            ticker.program.resources.iter().for_each(|resource| (resource.insert)(world));
+            Ok(ticker.first_snapshot(world, tick, log, seed))
+        })
     }
 
     /// `first` makes the first snapshot, and leaves the world equal to it.
@@ -255,11 +244,23 @@ impl Builder {
         self,
         first: impl FnOnce(&mut Ticker, &mut World, Log) -> Result<Snapshot, BuildError>,
     ) -> Result<Simulation, BuildError> {
-        let mut all = self.stage();
+        let mut all = self;
+        // A module that is missing or there twice causes other errors, which say less.
+        all.inventory.check_dependencies()?;
         if let Some(error) = all.first_error {
             return Err(error);
         }
-        name_functions(all.registrations, &mut all.program)?;
+        registration::link(all.registrations, &mut all.program, &mut all.inventory)?;
+        all.program.manifest = all.inventory.into_manifest()?.into();
+        #[cfg(feature = "save")]
+        {
+            let (size, max) = (all.program.manifest.to_bytes().len(), crate::manifest::MOST_BYTES);
+            if size > max {
+                let (setting, value, max) =
+                    ("the manifest's size in bytes", size as u64, max as u64);
+                return Err(BuildError::OutOfRange { setting, value, min: 1, max });
+            }
+        }
         let mut ticker =
             Ticker::new(all.program, all.limits, all.crew.map_or_else(default_crew, Ok)?);
         ticker.is_audited = all.is_self_checked;
@@ -268,11 +269,27 @@ impl Builder {
         Ok(Simulation::new(all.world, first, ticker, (inputs, recent), all.on_panic))
     }
 
-    /// Lets saves with the components of `Q` be loaded.
-    #[cfg_attr(not(feature = "save"), allow(unused_mut, clippy::extra_unused_type_parameters))]
+    /// Lets saves with the components of `Q` be loaded, and puts them in the present module.
     pub(crate) fn learn<Q: Query>(mut self) -> Self {
         #[cfg(feature = "save")]
         self.program.loading.catalogue.add_query::<Q>();
+        Q::borrows(&mut self.inventory);
+        self
+    }
+
+    /// `learn`, for a bundle.
+    pub(crate) fn learn_bundle<B: Bundle>(mut self) -> Self {
+        #[cfg(feature = "save")]
+        self.program.loading.catalogue.add_bundle::<B>();
+        B::types(&mut self.inventory);
+        self
+    }
+
+    /// `learn`, for a resource.
+    pub(crate) fn learn_resource<R: Resource>(mut self) -> Self {
+        #[cfg(feature = "save")]
+        self.program.loading.catalogue.add_resource::<R>();
+        self.inventory.note_resource::<R>();
         self
     }
 
@@ -280,16 +297,18 @@ impl Builder {
         ThinkIndex(self.registrations.len() as u32)
     }
 
-    pub(crate) fn register<F: 'static>(mut self, code: Result<Code, AliasError>) -> Self {
-        self.registrations.push(Registration {
-            name: default_name::<F>(),
-            is_named: false,
-            is_closure: is_closure::<F>(),
-            function: TypeId::of::<F>(),
-            path: type_name::<F>(),
-            code,
-        });
+    pub(crate) fn register<F: 'static>(self, code: Result<Code, AliasError>) -> Self {
+        self.register_as::<F>(code.map(Role::Function))
+    }
+
+    pub(crate) fn register_as<F: 'static>(mut self, role: Result<Role, AliasError>) -> Self {
+        self.registrations.push(Registration::of::<F>(role, self.inventory.owner, self.stage));
         self
+    }
+
+    /// Makes `build` fail, with this error unless there was an earlier one.
+    pub(crate) fn refuse(&mut self, error: impl Into<BuildError>) {
+        self.first_error.get_or_insert(error.into());
     }
 
     pub(crate) fn check_range(&mut self, setting: &'static str, value: u64, min: u64, max: u64) {
@@ -297,47 +316,6 @@ impl Builder {
             self.first_error.get_or_insert(BuildError::OutOfRange { setting, value, min, max });
         }
     }
-}
-
-fn name_functions(
-    registrations: Vec<Registration>,
-    program: &mut Program,
-) -> Result<(), BuildError> {
-    let (mut repeats, mut paths) = (HashMap::new(), HashMap::new());
-    // Saves refer to scheduled thinks by name, so theirs never depend on the order of registration.
-    let is_scheduled = |code: &Result<_, _>| matches!(code, Ok(Code::Think(_, Timing::WhenDue)));
-    let mut registrations: Vec<_> = (0..).zip(registrations).collect();
-    registrations.sort_by_key(|(_, it)| !is_scheduled(&it.code));
-    let mut functions = Vec::new();
-    let mut types = hashbrown::HashSet::new();
-    for (index, Registration { name, is_named, is_closure, function, path, code }) in registrations
-    {
-        let is_repeat = !types.insert(function);
-        let is_numberable = !is_named && !is_scheduled(&code) && (is_closure || is_repeat);
-        let repeat: &mut u32 = repeats.entry(name.clone()).or_default();
-        *repeat += 1;
-        let name =
-            if is_numberable && *repeat > 1 { format!("{name} #{repeat}") } else { name.into() };
-        let id = ThinkId::of(&name);
-        if let Some(other) = paths.insert(id, path) {
-            return Err(BuildError::ThinkName { name, first: other, second: path });
-        }
-        let code = code.map_err(|cause| BuildError::Alias { think: name.clone(), cause })?;
-        if let Code::Think(_, Timing::WhenDue) = code {
-            program.schedulable.by_id.insert(id, ThinkIndex(index));
-            program.schedulable.by_type.entry(function).or_insert(id);
-        }
-        functions.push((index, Function { name, id, code }));
-    }
-    functions.sort_by_key(|&(index, _)| index);
-    program.functions = functions.into_iter().map(|(_, function)| function).collect();
-    #[cfg(feature = "save")]
-    {
-        let functions = program.functions.iter();
-        let schedulable = functions.filter(|it| program.schedulable.by_id.contains_key(&it.id));
-        program.loading.think_names = schedulable.map(|it| it.name.clone()).collect();
-    }
-    Ok(())
 }
 
 #[cfg(all(feature = "rayon", not(target_family = "wasm")))]

@@ -32,6 +32,9 @@ pub enum BuildError {
     /// Two message types have the same name.
     #[error(transparent)]
     MessageName(#[from] NameClash),
+    /// Modules, mutators, classes or open enums do not fit together.
+    #[error(transparent)]
+    Module(#[from] ModuleError),
     /// `named` came before any think or handler.
     #[error("`named({0:?})` must follow the think, handler or exclusive step that it names")]
     NothingToName(String),
@@ -55,6 +58,77 @@ pub enum BuildError {
     #[cfg(feature = "rayon")]
     #[error(transparent)]
     Pool(#[from] nextthink_jobs::PoolError),
+}
+
+/// Why the parts of a game do not fit together.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModuleError {
+    /// Two modules have this name.
+    #[error("the module `{0}` was added twice")]
+    Duplicate(String),
+    /// A module requires one that was not added.
+    #[error("the module `{module}` requires `{required}`; add it with `Builder::module`")]
+    Missing {
+        /// The one that requires.
+        module: String,
+        /// The one that is missing.
+        required: String,
+    },
+    /// A module requires another version of one that was added.
+    #[error("the module `{module}` requires `{required}` at a version in {versions}, not {found}")]
+    Version {
+        /// The one that requires.
+        module: String,
+        /// The one that is required.
+        required: String,
+        /// The range that would do.
+        versions: String,
+        /// The version that was added.
+        found: u32,
+    },
+    /// Each of these modules requires the next, and the last is the first.
+    #[error("modules require each other in a cycle: {}", .0.join(" -> "))]
+    Cycle(Vec<String>),
+    /// Two things of one kind have the same name.
+    #[error("the {kind} `{name}` is defined twice: by `{first}` and by `{second}`")]
+    Name {
+        /// `class`, `resource`, `open enum` or `variant`.
+        kind: &'static str,
+        /// The name.
+        name: String,
+        /// The Rust type that was registered first.
+        first: &'static str,
+        /// The other.
+        second: &'static str,
+    },
+    /// Variants were added to an open enum that was not.
+    #[error("the open enum `{0}` is extended, but was not added with `Builder::variants`")]
+    NoBaseEnum(&'static str),
+    /// No function has the name that a mutator gave.
+    #[error("the mutator `{mutator}` targets `{target}`, which does not exist{}", hint(.similar))]
+    UnknownTarget {
+        /// The mutator.
+        mutator: String,
+        /// The name that it gave.
+        target: String,
+        /// The functions that have this name in some other module.
+        similar: Vec<String>,
+    },
+    /// A mutator's target is another kind of function, or handles another message.
+    #[error("the mutator `{mutator}` is for {expected}, which `{target}` is not")]
+    WrongTarget {
+        /// The mutator.
+        mutator: String,
+        /// Its target.
+        target: String,
+        /// What it could wrap.
+        expected: String,
+    },
+}
+
+fn hint(similar: &[String]) -> String {
+    if similar.is_empty() { String::new() } else { format!("; try `{}`", similar.join("` or `")) }
 }
 
 /// The entity that code was running for when it panicked.

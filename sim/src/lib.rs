@@ -9,10 +9,15 @@ mod forecast;
 mod homes;
 mod input;
 mod limits;
+mod manifest;
 mod message;
 mod meter;
+mod module;
+mod mutation;
+mod open_enum;
 mod parallel;
 mod recovery;
+mod registration;
 mod rollback;
 #[cfg(feature = "save")]
 pub mod save;
@@ -27,12 +32,16 @@ mod think;
 mod tick;
 
 pub use builder::Builder;
-pub use error::{BuildError, Culprit, Fault, TickError};
+pub use error::{BuildError, Culprit, Fault, ModuleError, TickError};
 pub use event::Event;
 pub use glam;
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
+#[cfg(feature = "save")]
+pub use manifest::BadManifest;
+pub use manifest::{EnumTable, Manifest, ManifestMismatch, ModuleInfo, Numbering};
 pub use message::Message;
+pub use module::Module;
 pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
@@ -44,6 +53,9 @@ pub use nextthink_core::{
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
+#[doc(hidden)]
+pub use open_enum::VariantName;
+pub use open_enum::{Open, Variants};
 pub use parallel::ParallelQuery;
 pub use recovery::OnPanic;
 pub use rollback::RollbackError;
@@ -51,7 +63,9 @@ pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};
-pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, ThinkRef};
+pub use think::{
+    Batch, HandlerFn, Next, NextHandler, NextThink, Random, Step, Think, ThinkFn, ThinkRef,
+};
 
 /// Reading the interpolation log, adapters, and the log that a client fills by hand.
 pub mod log {
@@ -72,4 +86,5 @@ pub mod prelude {
         Batch, Blend, Component, Disabled, Entity, Message, NextThink, ParallelQuery, Resource,
         Simulation, Snapshot, StateHash, Step, Think, Tick, With, Without, World,
     };
+    pub use crate::{Module, Next, NextHandler, Open, open_enum};
 }

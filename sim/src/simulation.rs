@@ -7,6 +7,7 @@ use nextthink_jobs::Crew;
 use crate::error::TickError;
 use crate::event::Event;
 use crate::input::{Input, InputSender, Inputs};
+use crate::manifest::Manifest;
 use crate::message::Message;
 use crate::recovery::{OnPanic, Trial};
 use crate::rollback::{Recent, RollbackError};
@@ -156,6 +157,11 @@ impl Simulation {
         let (tick, timeline) = (self.latest.tick(), self.latest.timeline());
         let is_resimulated = self.origin.is_resimulated;
         self.ticker.events().map(move |message| Event { message, tick, timeline, is_resimulated })
+    }
+
+    /// The modules, mutators and open enums that the simulation was built with.
+    pub fn manifest(&self) -> &Manifest {
+        &self.ticker.program.manifest
     }
 
     /// Adds up the figures of the last tick.

@@ -24,6 +24,9 @@ pub struct TickState {
     /// Lets a save say which thinks its `NextThink`s stand for. Not state.
     #[cfg(feature = "save")]
     pub(crate) think_names: Arc<[String]>,
+    /// For saves, likewise.
+    #[cfg(feature = "save")]
+    pub(crate) manifest: Arc<crate::manifest::Manifest>,
     pub(crate) seed: u64,
     /// Messages for the next tick, in order.
     pub(crate) mail: Arc<Vec<Parcel>>,

@@ -18,6 +18,7 @@ mod source;
 mod visitor;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 pub use bytes::{Cursor, Malformed, Put};
 pub use field::{Field, Mismatch, show_hash};
@@ -49,6 +50,11 @@ impl<T> Codec<T> {
         build: impl Fn(&Source<'_>) -> Result<Vec<T>, Fault> + Send + Sync + 'static,
     ) -> Self {
         Self { schema, variant_of, visit: Box::new(visit), build: Box::new(build) }
+    }
+
+    /// Each part of the schema, such as ``field `0` ``, with what it is.
+    pub fn describe(&self) -> BTreeMap<String, String> {
+        self.schema.describe()
     }
 
     pub(crate) fn encode(&self, values: &[T], out: &mut Vec<u8>) -> Result<(), Fault> {

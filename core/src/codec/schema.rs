@@ -1,5 +1,7 @@
 //! The names and kinds of a type's fields, and whether saved ones fit a program's.
 
+use std::collections::BTreeMap;
+
 use hashbrown::HashSet;
 
 use super::Fault;
@@ -55,6 +57,21 @@ impl Schema {
             }
         }
         Ok(self.size() - stored.size())
+    }
+
+    pub(super) fn describe(&self) -> BTreeMap<String, String> {
+        let mut parts = BTreeMap::new();
+        parts.extend((self.version != 0).then(|| ("version".into(), self.version.to_string())));
+        for (position, Variant { name, fields }) in self.variants.iter().enumerate() {
+            let prefix = if name.is_empty() { String::new() } else { format!("{name}.") };
+            if !name.is_empty() {
+                parts.insert(format!("variant `{name}`"), format!("number {position}"));
+            }
+            parts.extend(
+                fields.iter().map(|(it, kind)| (format!("field `{prefix}{it}`"), kind.clone())),
+            );
+        }
+        parts
     }
 
     fn size(&self) -> usize {

@@ -20,7 +20,9 @@ pub trait Borrows {
     fn borrows(visitor: &mut impl BorrowVisitor);
 }
 
+/// Is shown the component types of a query.
 pub trait BorrowVisitor {
+    /// A component that is borrowed.
     fn visit<T: Component>(&mut self, is_write: bool);
 
     /// A component that is tested for, and not borrowed.

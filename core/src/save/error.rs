@@ -70,6 +70,12 @@ pub enum LoadError {
         /// What is wrong, and in which field.
         reason: String,
     },
+    /// It was made with other modules. The cause is a `ManifestMismatch`.
+    #[error(
+        "the file (\"there\") has other modules: {0}; \
+         raise that module's version, or use `Builder::accept_changes`"
+    )]
+    Modules(Box<dyn std::error::Error + Send + Sync>),
     /// Its types cannot all be in one world.
     #[error(transparent)]
     Register(#[from] RegisterError),

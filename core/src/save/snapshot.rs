@@ -20,6 +20,8 @@ const LAST_TICK: Tick = Tick(1 << 63);
 
 /// What a tick keeps beside the world.
 pub trait Extra {
+    /// Writes what must be read before the world is.
+    fn save_heading(&self, saver: &mut Saver);
     fn save(&self, saver: &mut Saver) -> Result<(), SaveError>;
     fn diff(&self, other: &Self) -> Option<Difference>;
 }
@@ -43,6 +45,7 @@ impl<X: Extra> Snapshot<X> {
 
     #[doc(hidden)]
     pub fn save_payload(&self, saver: &mut Saver) -> Result<(), SaveError> {
+        self.extra().save_heading(saver);
         saver.bytes.put(self.tick());
         world::save(self, self.commit_record(), saver)?;
         self.log().save(saver)?;

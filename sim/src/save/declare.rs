@@ -10,15 +10,13 @@ use crate::message::Message;
 impl Builder {
     /// Lets saves with this component, or tuple of components, be loaded. Those that are logged, or
     /// are parameters of a think or handler, need no declaring.
-    pub fn declare<B: Bundle>(mut self) -> Self {
-        self.program.loading.catalogue.add_bundle::<B>();
-        self
+    pub fn declare<B: Bundle>(self) -> Self {
+        self.learn_bundle::<B>()
     }
 
     /// Lets saves with this resource be loaded.
-    pub fn declare_resource<R: Resource>(mut self) -> Self {
-        self.program.loading.catalogue.add_resource::<R>();
-        self
+    pub fn declare_resource<R: Resource>(self) -> Self {
+        self.learn_resource::<R>()
     }
 
     /// Loads the components that were saved as `Old` through `migrate`.
@@ -55,6 +53,13 @@ impl Builder {
     /// Leaves out any saved component, resource or message that has this stable name.
     pub fn discard(mut self, name: impl Into<String>) -> Self {
         self.program.loading.catalogue.discard(name.into());
+        self
+    }
+
+    /// Loads saves even if this module has since been added, removed, moved or changed. A module
+    /// whose version has risen needs no accepting.
+    pub fn accept_changes(mut self, module: impl Into<String>) -> Self {
+        self.program.loading.accepted_modules.push(module.into());
         self
     }
 

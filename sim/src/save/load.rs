@@ -7,7 +7,7 @@ use nextthink_core::save::LoadError;
 use nextthink_core::save::engine::{Loaded, Loader, read_only_frame};
 use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
 
-use super::tick_state;
+use super::{modules, tick_state};
 use crate::builder::Builder;
 use crate::error::BuildError;
 use crate::meter::Meter;
@@ -60,11 +60,12 @@ pub fn decode(
     let mut catalogue = ticker.program.loading.catalogue.clone();
     catalogue.add_types_of(host);
     let mut loader = Loader::new(payload, &catalogue);
+    let saved = modules::check(&mut loader.cursor, &ticker.program)?;
     let Loaded { tick, world, record, log } = Loaded::read(&mut loader, host, host_log)?;
     let state = tick_state::load(&mut loader, &world, &ticker.program)?;
     loader.cursor.finish()?;
 
-    let world = Frozen::from(world);
+    let world = Frozen::from(modules::add_new_resources(world, &saved, &ticker.program));
     let index = index(&world, &mut Meter::new(ticker.meter.crew.clone()));
     let state = TickState { past: Past::of(&log), level: ticker.program.level, index, ..state };
     Ok(Snapshot::new((Timeline(0), tick), world, log, record, state))

@@ -16,6 +16,8 @@ pub struct Loading {
     pub messages: Recipes<Box<dyn AnyMessage>>,
     /// Of the thinks that can be scheduled.
     pub think_names: Arc<[String]>,
+    /// Those that may differ from a save's.
+    pub accepted_modules: Vec<String>,
     /// In bytes.
     pub largest_save: u64,
 }
@@ -29,7 +31,8 @@ impl Default for Loading {
         catalogue.add_resource::<crate::space::QuakeLevel>();
         let remedy = "handle it with `Builder::on_message`, or use `migrate_message` or `discard`";
         let messages = Recipes::new("message", remedy);
-        Self { catalogue, messages, think_names: Arc::default(), largest_save: 1 << 30 }
+        let (think_names, accepted_modules) = Default::default();
+        Self { catalogue, messages, think_names, accepted_modules, largest_save: 1 << 30 }
     }
 }
 

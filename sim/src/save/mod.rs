@@ -27,6 +27,7 @@ mod library;
 mod load;
 mod loading;
 mod mail;
+mod modules;
 mod recorder;
 mod replay;
 mod tick_state;

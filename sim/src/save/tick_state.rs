@@ -13,6 +13,10 @@ use crate::think::name::ThinkId;
 use crate::tick::program::Program;
 
 impl Extra for TickState {
+    fn save_heading(&self, saver: &mut Saver) {
+        saver.bytes.put_run(|out| out.extend(self.manifest.to_bytes()));
+    }
+
     fn save(&self, saver: &mut Saver) -> Result<(), SaveError> {
         saver.bytes.put(self.seed);
         saver.bytes.put_count(self.think_names.len());
@@ -38,6 +42,7 @@ pub fn load(
     check_schedules(loader, world, program)?;
     Ok(TickState {
         seed,
+        manifest: program.manifest.clone(),
         think_names: program.loading.think_names.clone(),
         forecast: forecast::load(&mut loader.cursor, world)?,
         mail: mail::load(loader, &program.loading.messages)?.into(),

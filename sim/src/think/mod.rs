@@ -3,6 +3,7 @@
 mod batch;
 mod context;
 mod function;
+pub mod mutator;
 pub mod name;
 mod next_think;
 pub mod outbox;
@@ -15,6 +16,7 @@ pub mod trace;
 pub use batch::Batch;
 pub use context::Think;
 pub use function::{HandlerFn, ThinkFn, ThinkRef};
+pub use mutator::{Next, NextHandler};
 pub use next_think::NextThink;
 pub use random::Random;
 pub use step::Step;

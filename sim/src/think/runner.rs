@@ -1,5 +1,6 @@
 //! Thinks and handlers with their types erased: one virtual call for each chunk.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use nextthink_core::engine::{Access, Chunk, ChunkMut, Row, Rows};
@@ -9,12 +10,12 @@ use super::context::Think;
 use super::function::{Blame, HandlerFn, ThinkFn};
 use super::outbox::Outbox;
 use super::pass::Pass;
-use crate::message::LetterId;
+use crate::message::{LetterId, Message};
 
 pub trait ThinkRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
 
-    fn column_hash(&self) -> ColumnHash;
+    fn column_hash(&self) -> ColumnHash<'_>;
 
     /// Runs the think for `rows`, which ascend, of a chunk that matches.
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox);
@@ -27,7 +28,7 @@ pub trait ThinkRunner: Send + Sync {
 }
 
 /// Hashes some rows of the columns that a function borrows.
-pub type ColumnHash = fn(&Chunk, Rows<'_>, &mut StateHasher);
+pub type ColumnHash<'a> = Box<dyn Fn(&Chunk, Rows<'_>, &mut StateHasher) + 'a>;
 
 pub type Piece<'a> = Box<dyn FnOnce(&Pass<'_>, &mut Outbox) + Send + 'a>;
 
@@ -51,12 +52,27 @@ pub struct Mail<'a> {
     /// The row of each.
     pub rows: &'a [Row],
     pub senders: &'a [Outbox],
+    /// A message from a mutator, which stands for every pile.
+    pub passed_on: Option<&'a dyn Any>,
+}
+
+impl<'a> Mail<'a> {
+    /// The pile that has a letter.
+    #[inline]
+    pub fn pile<M: Message>(&self, outbox: u32, letter: LetterId) -> &'a [M] {
+        match self.passed_on {
+            None => self.senders[outbox as usize].post.letters.pile_of(letter),
+            Some(message) => {
+                std::slice::from_ref(message.downcast_ref().expect("the builder checks"))
+            }
+        }
+    }
 }
 
 pub trait HandlerRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
 
-    fn column_hash(&self) -> ColumnHash;
+    fn column_hash(&self) -> ColumnHash<'_>;
 
     /// Hands over each message whose target has not despawned itself, and returns their number.
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize;
@@ -83,8 +99,8 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
         F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
     }
 
-    fn column_hash(&self) -> ColumnHash {
-        Access::<F::Query>::hash_columns
+    fn column_hash(&self) -> ColumnHash<'_> {
+        Box::new(Access::<F::Query>::hash_columns)
     }
 
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
@@ -119,8 +135,8 @@ impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
         F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
     }
 
-    fn column_hash(&self) -> ColumnHash {
-        Access::<F::Query>::hash_columns
+    fn column_hash(&self) -> ColumnHash<'_> {
+        Box::new(Access::<F::Query>::hash_columns)
     }
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
@@ -131,7 +147,7 @@ impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
             if !out.commands.doomed().contains(row) {
                 if source != Some((outbox, letter.pile)) {
                     source = Some((outbox, letter.pile));
-                    pile = mail.senders[outbox as usize].post.letters.pile_of(letter);
+                    pile = mail.pile(outbox, letter);
                 }
                 let message = &pile[letter.index as usize];
                 let blame = Blame { pass, out, row };

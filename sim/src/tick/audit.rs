@@ -22,7 +22,7 @@ impl ChunkJob<'_> {
     pub fn audit(
         &mut self,
         (rows, mail): (Rows<'_>, Option<Mail<'_>>),
-        hash_columns: ColumnHash,
+        hash_columns: ColumnHash<'_>,
         run: impl FnOnce(&mut Self),
     ) {
         let [mut given, mut handles, mut made] = std::array::from_fn(|_| StateHasher::default());

@@ -20,15 +20,10 @@ impl Inbox {
     pub fn deliver(&mut self, job: &mut ChunkJob<'_>, senders: &[Outbox], salt: u32) {
         job.out.commands.doomed().merge(job.chunk.doomed());
         let mut received = [0u32; CHUNK_ROWS];
-        for delivery in &mut self.deliveries {
-            let count = &mut received[usize::from(delivery.row)];
-            delivery.ordinal = std::mem::replace(count, *count + 1);
-        }
-
         let (program, mut delivered) = (job.program, 0);
         // Each kind's matching handlers.
         let mut kinds: SmallVec<[(u32, SmallVec<[_; 2]>); 4]> = SmallVec::new();
-        for deliveries in self.deliveries.chunk_by(|a, b| a.kind == b.kind) {
+        for deliveries in self.deliveries.chunk_by_mut(|a, b| a.kind == b.kind) {
             let kind = deliveries[0].kind;
             let known = kinds.iter().position(|&(it, _)| it == kind).unwrap_or_else(|| {
                 let matching = program.handlers(kind).filter(|(_, it)| it.matches(&job.chunk));
@@ -36,13 +31,21 @@ impl Inbox {
                 kinds.len() - 1
             });
             let handlers = &kinds[known].1;
+            // Not counted, or a handler for other entities would change the random draws of these.
+            if handlers.is_empty() {
+                continue;
+            }
+            for delivery in &mut *deliveries {
+                let count = &mut received[usize::from(delivery.row)];
+                delivery.ordinal = std::mem::replace(count, *count + 1);
+            }
             // Every handler sees one message before any sees the next.
             let step =
                 if handlers.len() > 1 || job.mode == Mode::Inquiry { 1 } else { deliveries.len() };
             for deliveries in deliveries.chunks(step) {
                 self.rows.clear();
                 self.rows.extend(deliveries.iter().map(|delivery| delivery.row));
-                let mail = Mail { deliveries, rows: &self.rows, senders };
+                let mail = Mail { deliveries, rows: &self.rows, senders, passed_on: None };
                 let mut most_handled = 0;
                 for &(index, handler) in handlers {
                     job.begin(index, salt);

@@ -202,6 +202,8 @@ impl Ticker {
         let extra = TickState {
             #[cfg(feature = "save")]
             think_names: self.program.loading.think_names.clone(),
+            #[cfg(feature = "save")]
+            manifest: self.program.manifest.clone(),
             seed: *seed,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),

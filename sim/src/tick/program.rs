@@ -7,6 +7,9 @@ use std::sync::Arc;
 use nextthink_core::World;
 use nextthink_core::engine::TypeMap;
 
+use crate::forecast::Round;
+use crate::manifest::Manifest;
+use crate::module::StartingResource;
 use crate::space::level::LevelFinder;
 use crate::think::Step;
 use crate::think::name::{Schedulable, ThinkId, ThinkIndex};
@@ -43,7 +46,11 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// The first is always of thinks, if only to deliver the tick's inputs.
     pub stages: Vec<Stage>,
+    /// For each of `stages`, its number as the builder counted. No module can change another's.
+    pub stage_numbers: Vec<u32>,
     pub schedulable: Schedulable,
+    pub manifest: Arc<Manifest>,
+    pub resources: Vec<StartingResource>,
     pub message_kinds: TypeMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
@@ -55,6 +62,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// `round` as random draws and the forecast know it: by its stage's number, and not its position.
+    #[inline]
+    pub fn stable(&self, round: Round) -> Round {
+        Round { stage: self.stage_numbers[round.stage as usize], ..round }
+    }
+
     #[inline]
     pub fn function(&self, index: ThinkIndex) -> &Function {
         &self.functions[index.0 as usize]

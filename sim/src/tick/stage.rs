@@ -186,7 +186,7 @@ impl StageRun<'_> {
         let (chunks, inboxes) = self.output.post_office.inboxes();
         deal(&mut self.scene, round, chunks, outboxes);
         let (scene, senders) = (&self.scene, &earlier[senders]);
-        let salt = self.number * (DELIVERY_ROUNDS + 2) + number;
+        let salt = scene.program.stable(round).stage * (DELIVERY_ROUNDS + 2) + number;
         let jobs = self.world.chunks_mut(chunks).zip(&mut *outboxes).zip(inboxes);
         self.meter.run(
             BatchKind::Deliver,
@@ -206,7 +206,7 @@ impl StageRun<'_> {
 fn deal(scene: &mut Scene<'_>, round: Round, chunks: &[ChunkId], outboxes: &mut [Outbox]) {
     let jobs = chunks.iter().copied().zip(outboxes.iter_mut().map(|it| &mut it.allowance));
     let undealt = scene.undealt.0.get_mut();
-    *undealt = scene.past.extra().forecast.deal(round, *undealt, jobs);
+    *undealt = scene.past.extra().forecast.deal(scene.program.stable(round), *undealt, jobs);
 }
 
 fn end_round(
@@ -219,6 +219,7 @@ fn end_round(
     if scene.mode == Mode::Inquiry {
         inquiry::conclude(outboxes, scene.budget.is_exceeded());
     }
+    let round = scene.program.stable(round);
     demand
         .extend(chunks.iter().zip(outboxes).filter_map(|(&id, it)| it.allowance.demand(round, id)));
 }
