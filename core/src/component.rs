@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::entity::Entity;
 use crate::hash::StateHasher;
 use crate::name::short_name;
+use crate::remap::Remapper;
 
 /// A value that an entity can have. Use `#[derive(Component, Clone)]`.
 ///
@@ -24,6 +25,11 @@ pub trait Component: Clone + Send + Sync + 'static {
     /// Adds the value to a state hash. By default the hash fails, naming the type.
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.refuse::<Self>();
+    }
+
+    /// Rewrites the value for another world. By default the move is refused, naming the type.
+    fn remap(&mut self, remapper: &mut Remapper) {
+        remapper.refuse::<Self>();
     }
 
     /// How values are saved. Without it, saving one is an error that names the type.

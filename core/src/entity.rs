@@ -1,13 +1,16 @@
 //! Entity handles.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
+
+use crate::hash::mark_world_bound;
 
 /// A handle to an entity: a slot, and the epoch in which the entity held it.
 ///
 /// A despawn ends the epoch, so a stale handle finds nothing rather than the slot's next owner.
 /// Handles are 8 bytes, as is `Option<Entity>`, and are ordered by slot, then epoch.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C, align(8))]
 pub struct Entity {
@@ -19,6 +22,12 @@ impl Entity {
     #[inline]
     pub(crate) fn new(slot: u32, epoch: NonZeroU32) -> Self {
         Self { slot, epoch }
+    }
+
+    /// One of many handles that no entity ever has. The last slot is never given out, and these are
+    /// past its first epoch, so they do not look unborn either.
+    pub(crate) fn nobody(number: u32) -> Self {
+        Self::new(u32::MAX, NonZeroU32::MIN.saturating_add(number.max(1)))
     }
 
     /// A small number that no other live entity has. Later entities reuse it.
@@ -43,6 +52,14 @@ impl Entity {
     #[inline]
     pub fn from_bits(bits: u64) -> Option<Self> {
         Some(Self::new(bits as u32, NonZeroU32::new((bits >> 32) as u32)?))
+    }
+}
+
+impl Hash for Entity {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        mark_world_bound(hasher);
+        (self.slot, self.epoch).hash(hasher);
     }
 }
 

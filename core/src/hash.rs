@@ -44,6 +44,11 @@ impl StateHasher {
         self.missing.get_or_insert(HashError(std::any::type_name::<T>()));
     }
 
+    /// Whether a handle or tick was added, or something that could not be looked into.
+    pub(crate) fn may_have_met_world_bound(&self) -> bool {
+        self.bytes.has_met_world_bound || self.missing.is_some()
+    }
+
     /// The hash of all that was added.
     pub fn finish(self) -> Result<u64, HashError> {
         self.missing.map_or(Ok(self.bytes.finish()), Err)
@@ -56,17 +61,28 @@ impl std::fmt::Debug for StateHasher {
     }
 }
 
+/// Only its address matters.
+static WORLD_BOUND: [u8; 1] = [0];
+
+/// Says that the value being hashed means something in one world only. A [`Hasher`] has no way to be
+/// told, so this writes no bytes from an address that ours knows.
+#[inline]
+pub(crate) fn mark_world_bound(hasher: &mut impl Hasher) {
+    hasher.write(&WORLD_BOUND[..0]);
+}
+
 /// Widens pointer-sized integers, so that 32-bit and 64-bit hosts agree.
 struct Portable {
     stream: XxHash3_64,
     /// Most writes are of a few bytes, and the stream is slow to take those one by one.
     waiting: [u8; 256],
     len: usize,
+    has_met_world_bound: bool,
 }
 
 impl Default for Portable {
     fn default() -> Self {
-        Self { stream: XxHash3_64::default(), waiting: [0; _], len: 0 }
+        Self { stream: XxHash3_64::default(), waiting: [0; _], len: 0, has_met_world_bound: false }
     }
 }
 
@@ -81,6 +97,7 @@ impl Portable {
 impl Hasher for Portable {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
+        self.has_met_world_bound |= std::ptr::eq(bytes, &WORLD_BOUND[..0]);
         let end = self.len + bytes.len();
         let Some(room) = self.waiting.get_mut(self.len..end) else { return self.flush_with(bytes) };
         room.copy_from_slice(bytes);
@@ -119,12 +136,12 @@ macro_rules! hash_as {
 
 hash_as!(|it, hasher| it.hash(&mut hasher.bytes);
     [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128,
-    [] isize, [] bool, [] char, [] (), [] std::time::Duration,
+    [] isize, [] bool, [] char, [] (), [] std::time::Duration, [] crate::tick::Tick,
     [T: ?Sized] std::marker::PhantomData<T>);
 // Platforms disagree on the sign and payload of a NaN.
 hash_as!(|it, hasher| hasher.add(&if it.is_nan() { !0 } else { it.to_bits() }); [] f32, [] f64);
 hash_as!(|it, hasher| hasher.add_bytes(it.as_bytes()); [] str, [] String);
-hash_as!(|it, hasher| hasher.add(&it.to_bits()); [] Entity);
+hash_as!(|it, hasher| { mark_world_bound(&mut hasher.bytes); hasher.add(&it.to_bits()) }; [] Entity);
 hash_as!(|it, hasher| hasher.add(&**it);
     [T: StateHash + ?Sized] &T, [T: StateHash + ?Sized] Box<T>,
     [T: StateHash + ?Sized] std::sync::Arc<T>);

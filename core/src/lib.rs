@@ -35,6 +35,7 @@ mod prefetch;
 mod publish;
 mod query;
 mod record;
+mod remap;
 mod resource;
 #[cfg(feature = "save")]
 pub mod save;
@@ -51,8 +52,6 @@ mod world;
 pub use bundle::Bundle;
 pub use component::Component;
 pub use entity::Entity;
-#[doc(hidden)]
-pub use hash::probe as __probe;
 pub use hash::{HashError, StateHash, StateHasher};
 pub use log::{
     Adapter, Angle, Capacity, ClientLog, ComponentTypeId, Encoding, FillError, Natural, NetworkId,
@@ -66,6 +65,7 @@ pub use nextthink_derive::{
 pub use publish::Reader;
 pub use query::{AliasError, Columns, Query, QueryIter, ReadOnly, SliceQuery, With, Without};
 pub use record::CommitRecord;
+pub use remap::{Remap, RemapError, Remapper};
 pub use resource::Resource;
 pub use snapshot::Snapshot;
 pub use state::WorldState;
@@ -80,6 +80,13 @@ pub use world::{Gone, World};
 #[macro_export]
 macro_rules! __codec {
     ($($unused:tt)*) => {};
+}
+
+/// What the derives choose with.
+#[doc(hidden)]
+pub mod __probe {
+    pub use crate::hash::probe::*;
+    pub use crate::remap::probe::*;
 }
 
 /// The traits without their derives, for crates that bring derives of their own.

@@ -1,12 +1,13 @@
 //! Simulation time.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Add;
 
-use crate::hash::{StateHash, StateHasher};
+use crate::hash::mark_world_bound;
 
 /// The number of a tick. Set-up is tick 0, and the first simulated tick is 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tick(pub u64);
 
@@ -26,9 +27,11 @@ impl fmt::Display for Tick {
     }
 }
 
-impl StateHash for Tick {
-    fn hash_state(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.0);
+impl Hash for Tick {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        mark_world_bound(hasher);
+        self.0.hash(hasher);
     }
 }
 

@@ -39,7 +39,8 @@ pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
     AliasError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor, Entity, Gone,
     HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash, Query, QueryIter, ReadOnly,
-    RegisterError, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
+    RegisterError, Remap, RemapError, Remapper, SliceQuery, StateHasher, Tick, Timeline, With,
+    Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use nextthink_core::engine::{
     Contained, Place, Shelf, capacity_to_keep, clear_for_reuse, contain, short_name,
 };
-use nextthink_core::{Entity, StateHash, StateHasher, WorldState};
+use nextthink_core::{Entity, Remapper, StateHash, StateHasher, WorldState};
 
 use crate::select::indices_where;
 
@@ -25,6 +25,11 @@ pub trait Message: Clone + Send + Sync + 'static {
     /// Adds the value to a state hash. By default the hash fails, naming the type.
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.refuse::<Self>();
+    }
+
+    /// Rewrites the value for another world. By default the move is refused, naming the type.
+    fn remap(&mut self, remapper: &mut Remapper) {
+        remapper.refuse::<Self>();
     }
 
     /// How values are saved. Without it, saving one is an error that names the type.

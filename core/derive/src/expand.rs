@@ -6,6 +6,7 @@ use syn::{Data, DeriveInput, Error, Field, Fields, Ident, Result, parse_quote};
 
 use crate::codec::codec;
 use crate::options::{Options, is_packed};
+use crate::remap::remap;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trait {
@@ -29,6 +30,7 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
     });
     let arms = hash_arms(&input)?;
     let links = links(&input, &library).filter(|_| derived == Trait::Component);
+    let remap = remap(&input, &options, &library);
     let mut saving = None;
 
     if derived != Trait::StateHash {
@@ -38,13 +40,26 @@ fn implement(mut input: DeriveInput, derived: Trait, library: &str) -> Result<To
         });
     }
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
-    let (ty, derived) = (&input.ident, format_ident!("{derived:?}"));
+    let ty = &input.ident;
+    // A type can derive several of these, so only one of them implements the trait.
+    let (remap_method, remap_impl) = match derived {
+        Trait::Component | Trait::Message => (Some(remap), None),
+        Trait::Resource => (None, None),
+        Trait::StateHash => {
+            let header = quote!(impl #parameters ::#library::Remap for #ty #arguments #bounds);
+            (None, Some(quote!(#[automatically_derived] #header { #remap })))
+        }
+    };
+    let derived = format_ident!("{derived:?}");
     Ok(quote! {
+        #remap_impl
+
         #[automatically_derived]
         impl #parameters ::#library::#derived for #ty #arguments #bounds {
             #name
             #links
             #saving
+            #remap_method
 
             #[allow(unused_variables, unused_imports)]
             fn hash_state(&self, __hasher: &mut ::#library::StateHasher) {

@@ -4,6 +4,7 @@ mod codec;
 mod expand;
 mod interpolate;
 mod options;
+mod remap;
 
 use expand::{Trait, expand};
 use proc_macro::TokenStream;
@@ -30,10 +31,12 @@ derives! {
     ///
     /// For saves, this and the other derives take `#[nextthink(version = 1)]` and
     /// `#[nextthink(serde)]` on the type, and `#[nextthink(default = ...)]` on a field.
+    /// `#[nextthink(remap = function)]` replaces the way in which a value moves to another world.
     Component, CoreComponent: component, core_component;
     /// Makes a type a resource. `#[nextthink(name = "...")]` sets its stable name.
     Resource, CoreResource: resource, core_resource;
-    /// Lets a type that is a field of a component, message or resource be hashed.
+    /// Lets a type that is a field of a component, message or resource be hashed, and moved to
+    /// another world.
     StateHash, CoreStateHash: state_hash, core_state_hash;
 }
 

@@ -1,7 +1,7 @@
 //! Reads the attributes of a type and of its fields.
 
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, DeriveInput, Expr, Field, LitInt, LitStr, Result};
+use syn::{Attribute, DeriveInput, Expr, Field, LitInt, LitStr, Path, Result};
 
 pub struct Options {
     /// `None` leaves the trait's default, which spells out generic arguments.
@@ -9,12 +9,14 @@ pub struct Options {
     pub version: u32,
     /// Whether the type is saved whole, by its own serde impls.
     pub is_serde: bool,
+    /// Rewrites a value for another world, in place of going field by field.
+    pub remap: Option<Path>,
 }
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
         let name = input.generics.params.is_empty().then(|| input.ident.to_string());
-        let mut options = Self { name, version: 0, is_serde: false };
+        let mut options = Self { name, version: 0, is_serde: false, remap: None };
         for_each_option(&input.attrs, |option| {
             if option.path.is_ident("name") {
                 options.name = Some(option.value()?.parse::<LitStr>()?.value());
@@ -22,8 +24,11 @@ impl Options {
                 options.version = option.value()?.parse::<LitInt>()?.base10_parse()?;
             } else if option.path.is_ident("serde") {
                 options.is_serde = true;
+            } else if option.path.is_ident("remap") {
+                options.remap = Some(option.value()?.parse()?);
             } else {
-                return Err(option.error("expected `name = \"...\"`, `version = ...` or `serde`"));
+                let advice = "expected `name = \"...\"`, `version = ...`, `serde` or `remap = ...`";
+                return Err(option.error(advice));
             }
             Ok(())
         })?;

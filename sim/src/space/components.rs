@@ -6,16 +6,20 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use crate::log::Pack;
-use crate::{Blend, Component, StateHash};
+use crate::{Blend, Component, Remapper, StateHash};
 
 /// Where an entity is. One that is not finite is never found by a search.
 #[derive(
     Component, StateHash, Blend, Pack, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable,
 )]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
-#[nextthink(name = "nextthink::Position")]
+#[nextthink(name = "nextthink::Position", remap = translate)]
 #[repr(transparent)]
 pub struct Position(pub Vec3);
+
+fn translate(Position(point): &mut Position, remapper: &mut Remapper) {
+    *point = (point.as_dvec3() + remapper.offset()).as_vec3();
+}
 
 /// Makes an entity with a [`Position`] findable, and says among what: a team, pickups, triggers.
 ///
