@@ -26,6 +26,7 @@ mod queries;
 mod random;
 mod readers;
 mod records;
+mod remap;
 mod restore;
 mod rewind;
 mod rollback;
