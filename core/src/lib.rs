@@ -38,6 +38,7 @@ mod prefetch;
 mod publish;
 mod query;
 mod record;
+mod remap;
 mod resource;
 #[cfg(feature = "save")]
 pub mod save;
@@ -56,8 +57,6 @@ pub use component::Component;
 pub use disabled::Disabled;
 pub use entity::Entity;
 pub use family::AttachError;
-#[doc(hidden)]
-pub use hash::probe as __probe;
 pub use hash::{HashError, StateHash, StateHasher};
 pub use log::{
     Adapter, Angle, Capacity, ClientLog, ComponentTypeId, Encoding, FillError, Natural, NetworkId,
@@ -71,6 +70,7 @@ pub use nextthink_derive::{
 pub use publish::Reader;
 pub use query::{AliasError, Columns, Query, QueryIter, ReadOnly, SliceQuery, With, Without};
 pub use record::CommitRecord;
+pub use remap::{Remap, RemapError, Remapper};
 pub use resource::Resource;
 pub use snapshot::Snapshot;
 pub use state::WorldState;
@@ -85,6 +85,13 @@ pub use world::{Gone, World};
 #[macro_export]
 macro_rules! __codec {
     ($($unused:tt)*) => {};
+}
+
+/// What the derives choose with.
+#[doc(hidden)]
+pub mod __probe {
+    pub use crate::hash::probe::*;
+    pub use crate::remap::probe::*;
 }
 
 /// The traits without their derives, for crates that bring derives of their own.

@@ -48,8 +48,8 @@ pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
     AliasError, AttachError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor,
     Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash,
-    Query, QueryIter, ReadOnly, RegisterError, SliceQuery, StateHasher, Tick, Timeline, With,
-    Without, World, WorldState,
+    Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
+    StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
