@@ -3,6 +3,7 @@
 extern crate self as nextthink;
 
 mod builder;
+mod classes;
 mod error;
 mod event;
 mod forecast;
@@ -32,6 +33,7 @@ mod think;
 mod tick;
 
 pub use builder::Builder;
+pub use classes::{Class, Handle, Is, IsA, Member, Spawner, UnknownClass};
 pub use error::{BuildError, Culprit, Fault, ModuleError, TickError};
 pub use event::Event;
 pub use glam;
@@ -42,6 +44,8 @@ pub use manifest::BadManifest;
 pub use manifest::{EnumTable, Manifest, ManifestMismatch, ModuleInfo, Numbering};
 pub use message::Message;
 pub use module::Module;
+#[doc(hidden)]
+pub use nextthink_core::engine::Overlay as __Overlay;
 pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
@@ -86,5 +90,5 @@ pub mod prelude {
         Batch, Blend, Component, Disabled, Entity, Message, NextThink, ParallelQuery, Resource,
         Simulation, Snapshot, StateHash, Step, Think, Tick, With, Without, World,
     };
-    pub use crate::{Module, Next, NextHandler, Open, open_enum};
+    pub use crate::{Class, Handle, Is, Module, Next, NextHandler, Open, class, open_enum};
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
-use nextthink_core::{StateHash, StateHasher};
+use nextthink_core::{Remap, Remapper, StateHash, StateHasher};
 
 /// Declares the variants of an open enum, or with `: Base`, more variants for another's.
 ///
@@ -208,6 +208,10 @@ impl<E> StateHash for Open<E> {
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.add(&self.name.0);
     }
+}
+
+impl<E> Remap for Open<E> {
+    fn remap(&mut self, _: &mut Remapper) {}
 }
 
 impl<E> fmt::Display for Open<E> {

@@ -24,4 +24,8 @@ mod manual {
     struct Saving;
     #[doc = include_str!("../../docs/quake.md")]
     struct Quake;
+    #[doc = include_str!("../../docs/modules.md")]
+    struct Modules;
+    #[doc = include_str!("../../docs/classes.md")]
+    struct Classes;
 }

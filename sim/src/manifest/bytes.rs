@@ -27,6 +27,10 @@ impl Manifest {
         if !manifest.modules.iter().all(|it| names.insert(it.name.clone())) {
             return Err(BadManifest("it has a module twice".into()));
         }
+        let mut owners = manifest.mutators.values().flatten().flat_map(|it| &it.module);
+        if !owners.all(|module| names.contains(module)) {
+            return Err(BadManifest("a mutator is of no module that it has".into()));
+        }
         Ok(Self { enums: manifest.enums.checked()?, ..manifest })
     }
 }

@@ -21,7 +21,7 @@ use crate::snapshot::Snapshot;
 /// thinks. Commands take effect together at the end of the tick or stage, where the last insert or
 /// removal of a component counts and a despawn beats both.
 pub struct Think<'a> {
-    pub(super) pass: &'a Pass<'a>,
+    pub(crate) pass: &'a Pass<'a>,
     pub(super) out: &'a mut Outbox,
     pub(super) row: usize,
     pub(super) sender: Option<Entity>,

@@ -6,6 +6,7 @@ use nextthink_core::{Entity, Tick};
 use nextthink_jobs::Job;
 
 use super::name::Schedulable;
+use crate::classes::ClassTable;
 use crate::forecast::{Allowance, Undealt};
 use crate::limits::Budget;
 use crate::snapshot::Snapshot;
@@ -16,6 +17,7 @@ pub struct Pass<'a> {
     pub(crate) world: &'a Snapshot,
     pub(crate) tick: Tick,
     pub(crate) schedulable: &'a Schedulable,
+    pub(crate) classes: &'a ClassTable,
     pub(crate) budget: &'a Budget,
     pub(crate) undealt: &'a Undealt,
     /// In a piece of a job: the job's allowance, which the pieces use in turn.

@@ -69,6 +69,7 @@ impl Scene<'_> {
             world: past,
             tick,
             schedulable,
+            classes: &program.classes,
             budget,
             undealt,
             job,

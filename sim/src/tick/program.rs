@@ -7,6 +7,7 @@ use std::sync::Arc;
 use nextthink_core::World;
 use nextthink_core::engine::TypeMap;
 
+use crate::classes::ClassTable;
 use crate::forecast::Round;
 use crate::manifest::Manifest;
 use crate::module::StartingResource;
@@ -49,6 +50,7 @@ pub struct Program {
     /// For each of `stages`, its number as the builder counted. No module can change another's.
     pub stage_numbers: Vec<u32>,
     pub schedulable: Schedulable,
+    pub classes: ClassTable,
     pub manifest: Arc<Manifest>,
     pub resources: Vec<StartingResource>,
     pub message_kinds: TypeMap<u32>,

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod builder;
+mod classes;
 mod client_log;
 mod compaction;
 mod components;
@@ -18,7 +19,10 @@ mod limits;
 mod log;
 mod messages;
 mod model;
+mod modules;
+mod mutators;
 mod offenders;
+mod open_enums;
 mod overlaps;
 mod parallel;
 mod quake;

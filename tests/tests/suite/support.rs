@@ -124,3 +124,33 @@ impl Rng {
         (self.bits() >> 40) as f32 / (1 << 23) as f32 - 1.0
     }
 }
+
+pub fn bytes_of(sim: &Simulation) -> Vec<u8> {
+    let mut file = Vec::new();
+    sim.snapshot().save(&mut file).unwrap();
+    file
+}
+
+/// Plays `game` from `world` on every crew, and again from a rollback and from a save of half way.
+/// All must end in the same state. Returns one of the runs.
+pub fn in_every_way(
+    game: impl Fn(Builder) -> Builder,
+    world: impl Fn() -> World,
+    ticks: u64,
+) -> Simulation {
+    let play = |builder: Builder| {
+        let mut sim = game(builder).world(world()).build().unwrap();
+        run(&mut sim, ticks);
+        sim
+    };
+    on_every_crew(play);
+    let mut sim = play(inline().rollback(ticks as usize));
+    let expected = hash(&sim);
+    sim.rollback(Tick(ticks / 2)).unwrap();
+    let mut loaded = game(inline().self_check()).load(bytes_of(&sim).as_slice()).unwrap();
+    for sim in [&mut sim, &mut loaded] {
+        run(sim, ticks - ticks / 2);
+        assert_eq!(hash(sim), expected);
+    }
+    sim
+}

@@ -12,13 +12,7 @@ mod values;
 
 use nextthink::prelude::*;
 
-use crate::support::inline;
-
-fn bytes_of(sim: &Simulation) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    sim.snapshot().save(&mut bytes).unwrap();
-    bytes
-}
+use crate::support::{bytes_of, inline};
 
 /// A simulation without thinks, with an entity for each value.
 fn holding<T: Component>(values: impl IntoIterator<Item = T>) -> Simulation {
