@@ -106,6 +106,7 @@ pub mod engine {
     pub use crate::prefetch::prefetch;
     pub use crate::publish::Publisher;
     pub use crate::query::{Access, Warmed};
+    pub use crate::resource::SharedResource;
     pub use crate::shelf::{Shelf, capacity_to_keep, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;
     pub use crate::storage::free::FreeSlots;

@@ -38,6 +38,22 @@ pub trait Resource: Clone + Send + Sync + 'static {
     }
 }
 
+/// One version of a resource, kept alive apart from any world.
+#[derive(Clone, Debug)]
+pub struct SharedResource(Arc<dyn Any + Send + Sync>);
+
+impl SharedResource {
+    /// The value, if it is an `R`.
+    pub fn get<R: Resource>(&self) -> Option<&R> {
+        self.0.downcast_ref::<Contained<R>>().map(|it| &**it)
+    }
+
+    /// Whether both are the same version.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 #[derive(Clone)]
 struct Entry {
     name: Cow<'static, str>,
@@ -83,6 +99,10 @@ impl Resources {
     #[inline]
     pub fn get<R: Resource>(&self) -> Option<&R> {
         self.0.get(&TypeId::of::<R>())?.value.downcast_ref::<Contained<R>>().map(|it| &**it)
+    }
+
+    pub fn share<R: Resource>(&self) -> Option<SharedResource> {
+        Some(SharedResource(self.0.get(&TypeId::of::<R>())?.value.clone()))
     }
 
     pub fn get_mut<R: Resource>(&mut self) -> Option<&mut R> {

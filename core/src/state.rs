@@ -8,7 +8,7 @@ use crate::component::Component;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
 use crate::query::{Access, Columns, QueryIter, ReadOnly};
-use crate::resource::{Resource, Resources};
+use crate::resource::{Resource, Resources, SharedResource};
 use crate::storage::buffer::Buffer;
 use crate::storage::chunk::Chunk;
 use crate::storage::descriptor::Descriptor;
@@ -109,6 +109,10 @@ impl WorldState {
     #[inline]
     pub fn place(&self, entity: Entity) -> Option<Place> {
         self.slots.place(entity)
+    }
+
+    pub fn share_resource<R: Resource>(&self) -> Option<SharedResource> {
+        self.resources.share::<R>()
     }
 
     /// Starts fetching the slot of `entity`.

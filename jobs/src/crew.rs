@@ -140,6 +140,12 @@ impl Crew {
         results.into_iter().flatten().collect()
     }
 
+    /// Offers `task` to one of the executor's threads, and returns at once. It may run late or be
+    /// dropped, so nothing may wait for it to start. Its panic goes no further than the panic hook.
+    pub fn in_background(&self, task: impl FnOnce() + Send + 'static) {
+        gate::offer(Box::new(task), |helper| self.executor.spawn(helper));
+    }
+
     /// Calls `work` once on each of up to `most` workers.
     pub(crate) fn share(&self, most: usize, work: Work<'_>) {
         match most.min(self.workers) {

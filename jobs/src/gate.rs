@@ -101,7 +101,7 @@ pub fn lend(gate: &Arc<Gate>, helpers: usize, spawn: impl Fn(Helper), work: Work
     let outcome = while_working(|| {
         for _ in 0..missing {
             gate.state.lock().enlisted += 1;
-            spawn(Helper(Some(gate.clone())));
+            spawn(Helper(Some(Purpose::Batches(gate.clone()))));
         }
         work(Worker::CALLER);
     });
@@ -125,17 +125,33 @@ pub fn lend(gate: &Arc<Gate>, helpers: usize, spawn: impl Fn(Helper), work: Work
     }
 }
 
+/// Offers `task` to another thread. An executor that runs it on this one has it dropped instead.
+pub fn offer(task: Box<dyn FnOnce() + Send>, spawn: impl FnOnce(Helper)) {
+    while_working(|| spawn(Helper(Some(Purpose::Task(task)))))
+        .unwrap_or_else(|it| resume_unwind(it));
+}
+
 /// A request for a thread, handed to an [`Executor`](crate::Executor).
-pub struct Helper(Option<Arc<Gate>>);
+pub struct Helper(Option<Purpose>);
+
+enum Purpose {
+    Batches(Arc<Gate>),
+    Task(Box<dyn FnOnce() + Send>),
+}
 
 impl Helper {
     /// Works on the crew's batches, and returns soon after they stop coming. A job's panic goes to
-    /// the thread that started its batch, not to this one.
+    /// the thread that started its batch, not to this one. A helper for
+    /// [background work](crate::Crew::in_background) takes as long as that does.
     pub fn run(mut self) {
         if WORKING.with(Cell::get) {
             return;
         }
-        let Some(gate) = self.0.take() else { return };
+        let gate = match self.0.take() {
+            Some(Purpose::Batches(gate)) => gate,
+            Some(Purpose::Task(task)) => return drop(while_working(task)),
+            None => return,
+        };
         let openings = || gate.openings.load(Ordering::Relaxed);
         let mut state = gate.state.lock();
         loop {
@@ -167,7 +183,7 @@ impl Helper {
 
 impl Drop for Helper {
     fn drop(&mut self) {
-        if let Some(gate) = &self.0 {
+        if let Some(Purpose::Batches(gate)) = &self.0 {
             gate.state.lock().enlisted -= 1;
         }
     }

@@ -115,18 +115,8 @@ impl Builder {
     /// What handlers send is delivered in a further round. What is still under way
     /// 8 rounds after the thinks waits for the next tick.
     pub fn on_message<M: 'static, F: HandlerFn<M>>(mut self, handler: F) -> Self {
-        let (index, program) = (self.next_index(), &mut self.program);
-        let kind = *program.message_kinds.entry(TypeId::of::<F::Message>()).or_insert_with(|| {
-            let (name, path) = (F::Message::name(), type_name::<F::Message>());
-            if let Some(other) = self.message_names.insert(name.clone(), path) {
-                self.first_error.get_or_insert(NameClash::new(&name, other, path).into());
-            }
-            #[cfg(feature = "save")]
-            program.loading.add_message::<F::Message>();
-            program.handlers.push(Vec::new());
-            program.handlers.len() as u32 - 1
-        });
-        program.handlers[kind as usize].push(index);
+        let (index, kind) = (self.next_index(), self.message_kind::<F::Message>());
+        self.program.handlers[kind as usize].push(index);
         self.learn::<F::Query>().register::<F>(runner::handler(handler).map(Code::Handler))
     }
 
@@ -260,6 +250,7 @@ impl Builder {
             return Err(error);
         }
         name_functions(all.registrations, &mut all.program)?;
+        all.program.add_library();
         let mut ticker =
             Ticker::new(all.program, all.limits, all.crew.map_or_else(default_crew, Ok)?);
         ticker.is_audited = all.is_self_checked;
@@ -274,6 +265,20 @@ impl Builder {
         #[cfg(feature = "save")]
         self.program.loading.catalogue.add_query::<Q>();
         self
+    }
+
+    pub(crate) fn message_kind<M: Message>(&mut self) -> u32 {
+        if !self.program.message_kinds.contains_key(&TypeId::of::<M>()) {
+            let (name, path) = (M::name(), type_name::<M>());
+            if let Some(other) = self.message_names.insert(name.clone(), path) {
+                self.fail(NameClash::new(&name, other, path).into());
+            }
+        }
+        self.program.message_kind::<M>()
+    }
+
+    pub(crate) fn fail(&mut self, error: BuildError) {
+        self.first_error.get_or_insert(error);
     }
 
     fn next_index(&self) -> ThinkIndex {

@@ -32,6 +32,14 @@ pub enum BuildError {
     /// Two message types have the same name.
     #[error(transparent)]
     MessageName(#[from] NameClash),
+    /// Something that there can be one of was registered again.
+    #[error("the {kind} for `{name}` is registered twice")]
+    Twice {
+        /// What it is.
+        kind: &'static str,
+        /// The type that it is for.
+        name: String,
+    },
     /// `named` came before any think or handler.
     #[error("`named({0:?})` must follow the think, handler or exclusive step that it names")]
     NothingToName(String),

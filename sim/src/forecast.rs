@@ -20,6 +20,18 @@ pub struct Round {
     pub number: u32,
 }
 
+impl Round {
+    /// The rounds of thinks and replies are numbered below this. Hooks have blocks of as many.
+    pub const BLOCK: u32 = 16;
+
+    /// Sets the random draws of its handlers apart from those of the tick's other rounds.
+    #[inline]
+    pub fn salt(self) -> u32 {
+        let (block, number) = (self.number / Self::BLOCK, self.number % Self::BLOCK);
+        (self.stage * 10 + number).wrapping_add(block.wrapping_mul(0x9E37_79B1))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quota {
     pub round: Round,

@@ -2,18 +2,24 @@
 
 extern crate self as nextthink;
 
+mod background;
 mod builder;
+mod errand;
 mod error;
 mod event;
 mod forecast;
+mod gameplay;
 mod homes;
+mod hook;
 mod input;
 mod limits;
 mod message;
 mod meter;
 mod parallel;
 mod recovery;
+mod reduction;
 mod rollback;
+mod routine;
 #[cfg(feature = "save")]
 pub mod save;
 mod select;
@@ -30,6 +36,7 @@ pub use builder::Builder;
 pub use error::{BuildError, Culprit, Fault, TickError};
 pub use event::Event;
 pub use glam;
+pub use hook::{Added, Despawned, Removed};
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
 pub use message::Message;
@@ -47,6 +54,7 @@ pub use nextthink_jobs as jobs;
 pub use parallel::ParallelQuery;
 pub use recovery::OnPanic;
 pub use rollback::RollbackError;
+pub use routine::{Ending, IntoPlan, Next, Own, Plan, Routine, Routines, wait};
 pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
@@ -69,7 +77,8 @@ pub mod prelude {
     pub use crate::log::ReadLog;
     pub use crate::space::{Layer, Position, Shape, Space};
     pub use crate::{
-        Batch, Blend, Component, Disabled, Entity, Message, NextThink, ParallelQuery, Resource,
-        Simulation, Snapshot, StateHash, Step, Think, Tick, With, Without, World,
+        Added, Batch, Blend, Component, Despawned, Disabled, Ending, Entity, IntoPlan, Message,
+        Next, NextThink, Own, ParallelQuery, Removed, Resource, Routine, Routines, Simulation,
+        Snapshot, StateHash, Step, Think, Tick, With, Without, World, wait,
     };
 }

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
 use nextthink_core::engine::{
-    Contained, Place, Shelf, capacity_to_keep, clear_for_reuse, contain, short_name,
+    Chunk, Contained, Place, Shelf, capacity_to_keep, clear_for_reuse, contain, short_name,
 };
 use nextthink_core::{Entity, StateHash, StateHasher, WorldState};
 
@@ -27,12 +27,36 @@ pub trait Message: Clone + Send + Sync + 'static {
         hasher.refuse::<Self>();
     }
 
+    /// When the library itself sends this message.
+    #[doc(hidden)]
+    const HOOK: Option<Hook> = None;
+
     /// How values are saved. Without it, saving one is an error that names the type.
     #[cfg(feature = "save")]
     #[doc(hidden)]
     fn codec() -> Option<nextthink_core::codec::Codec<Self>> {
         None
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Occasion {
+    Added,
+    Removed,
+    Despawned,
+}
+
+/// How the tick makes the message of a hook.
+#[derive(Clone, Copy)]
+pub struct Hook {
+    pub(crate) occasion: Occasion,
+    pub(crate) component: Option<TypeId>,
+    /// False if no entity of the world has ever had the component.
+    pub(crate) is_known: fn(&WorldState) -> bool,
+    /// Whether the chunk has it.
+    pub(crate) applies: fn(&Chunk) -> bool,
+    /// Sends the message to a row of such a chunk.
+    pub(crate) post: fn(&mut Post, &Chunk, usize),
 }
 
 /// One message of any type.
@@ -159,7 +183,7 @@ impl Letters {
 
     /// The pile of `M`, and the id that its next letter gets.
     #[inline(always)]
-    fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
+    pub fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
         let (pile, letters) =
             self.0.entry(&TypeId::of::<M>(), || Box::new(PileOf::<M>(Vec::new())));
         let letters: &mut dyn Any = &mut **letters;
@@ -189,6 +213,15 @@ impl Letters {
             (0..letters.len() as u32)
                 .for_each(|index| self.hash_one(LetterId { pile, index }, hasher));
         }
+    }
+
+    /// The name of the messages of a pile, which has some.
+    pub fn name_of(&self, pile: usize) -> Cow<'static, str> {
+        Contained::new(self.0.in_use()[pile].1.boxed(0)).name()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.in_use().is_empty()
     }
 
     /// The type of each pile.

@@ -48,6 +48,7 @@ impl Trial<'_> {
     /// equals `start` again.
     pub fn run(&mut self, policy: OnPanic) -> Result<(Snapshot, Vec<TickError>), TickError> {
         let (mut banned, mut offenders, mut waves) = (Vec::new(), Vec::new(), 0);
+        let mut listed = HashSet::new();
         loop {
             let panic = match self.attempt(Attempt { banned: &banned, inquiry: None }) {
                 Ok(next) => return Ok((next, offenders)),
@@ -72,7 +73,7 @@ impl Trial<'_> {
                     && seen.insert(entity)
                 {
                     banned.push((round.stage, entity));
-                    offenders.push(offender);
+                    offenders.extend(listed.insert(entity).then_some(offender));
                 }
             }
             if banned.len() == known {

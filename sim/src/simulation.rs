@@ -211,6 +211,7 @@ impl Simulation {
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.recent.clear();
         self.go_to(snapshot);
+        self.ticker.has_lost_track_of_errands = true;
     }
 
     fn go_to(&mut self, snapshot: &Snapshot) {

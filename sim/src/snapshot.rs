@@ -25,6 +25,8 @@ pub struct TickState {
     #[cfg(feature = "save")]
     pub(crate) think_names: Arc<[String]>,
     pub(crate) seed: u64,
+    /// Whether this is the set-up, whose entities have not had their hooks.
+    pub(crate) is_set_up: bool,
     /// Messages for the next tick, in order.
     pub(crate) mail: Arc<Vec<Parcel>>,
     pub(crate) forecast: Forecast,
@@ -38,6 +40,6 @@ pub struct TickState {
 
 impl StateHash for TickState {
     fn hash_state(&self, hasher: &mut StateHasher) {
-        hasher.add(&(self.seed, &self.mail, &self.forecast));
+        hasher.add(&(self.seed, self.is_set_up, &self.mail, &self.forecast));
     }
 }

@@ -51,6 +51,31 @@ impl<T> Codec<T> {
         Self { schema, variant_of, visit: Box::new(visit), build: Box::new(build) }
     }
 
+    /// For a type that turns a whole run of its values into bytes, and back given their number.
+    pub fn opaque(
+        write: fn(&[T]) -> Result<Vec<u8>, Fault>,
+        read: impl Fn(&[u8], usize) -> Result<Vec<T>, Fault> + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: std::fmt::Debug + 'static,
+    {
+        let variants = vec![Variant::new("", [Some((String::new(), "opaque".into()))])];
+        let visit = move |values: &[T], visitor: &mut Visitor<'_>| match visitor {
+            Visitor::Write { out, .. } => {
+                write(values).map(|bytes| out.put_run(|out| out.extend(bytes)))
+            }
+            Visitor::Compare(first) => {
+                **first = Some(Mismatch::whole([0, 1].map(|it| format!("{:?}", values[it]))));
+                Ok(())
+            }
+        };
+        let build = move |source: &Source<'_>| {
+            let (bytes, count) = source.opaque().ok_or(Malformed("a type has lost its bytes"))?;
+            read(bytes, count)
+        };
+        Self::new(Schema { version: 0, variants }, |_| 0, visit, build)
+    }
+
     pub(crate) fn encode(&self, values: &[T], out: &mut Vec<u8>) -> Result<(), Fault> {
         out.put_count(values.len());
         let mut counts = vec![0; self.schema.variants.len()];

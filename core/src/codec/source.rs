@@ -60,6 +60,11 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The bytes of the only field, and the number of values.
+    pub(super) fn opaque(&self) -> Option<(&'a [u8], usize)> {
+        Some((self.fields.first()?.2, self.counts[0]))
+    }
+
     /// The values, each made by `next` from its variant.
     #[inline]
     pub fn assemble<T>(&self, mut next: impl FnMut(usize) -> Option<T>) -> Vec<T> {

@@ -11,7 +11,7 @@ use crate::state::WorldState;
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
 use crate::storage::recycle::Recycle;
-use crate::storage::row::{ChunkId, Row, RowSet};
+use crate::storage::row::{ChunkId, Place, Row, RowSet};
 use crate::storage::workshop::ChunkMut;
 use crate::type_map::type_bits;
 
@@ -114,6 +114,54 @@ impl Commands {
                 row.is_none()
             });
         }
+    }
+
+    /// Ends a job whose entities are in no chunk of the world that will be committed.
+    pub fn finish_homeless(&mut self) {
+        (self.home, self.row_despawns) = (Place::NOWHERE.chunk(), 0);
+        self.has_any = self.slot_count + self.actions.len() + self.teleported.len() > 0;
+    }
+
+    /// Lists where the entities that a finished job despawns are, in the chunks that are wanted.
+    pub fn list_despawns(
+        &self,
+        world: &WorldState,
+        mut is_wanted: impl FnMut(ChunkId) -> bool,
+        places: &mut Vec<Place>,
+    ) {
+        if self.has_any && self.row_despawns > 0 && is_wanted(self.home) {
+            let mut rows = Vec::new();
+            self.doomed.list_into(&mut rows);
+            places.extend(rows.iter().map(|&row| Place::new(self.home, row.into())));
+        }
+        if self.has_any && self.other_despawns > 0 {
+            let despawn = |action| matches!(action, Action::Despawn).then_some(());
+            let asked = self.find_actions(world, despawn).map(|((), place)| place);
+            places.extend(asked.filter(|place| is_wanted(place.chunk())));
+        }
+    }
+
+    /// The components that a finished job removes, and where their entities are.
+    pub fn removals(&self, world: &WorldState) -> impl Iterator<Item = (TypeId, Place)> {
+        let removal = |action| match action {
+            Action::Remove(component) => Some(component()),
+            _ => None,
+        };
+        self.has_any.then(|| self.find_actions(world, removal)).into_iter().flatten()
+    }
+
+    fn find_actions<T>(
+        &self,
+        world: &WorldState,
+        pick: impl Fn(Action) -> Option<T> + Copy,
+    ) -> impl Iterator<Item = (T, Place)> {
+        let local = self.local_actions.iter().filter_map(move |&(row, action)| {
+            Some((pick(action)?, Place::new(self.home, row.into())))
+        });
+        let routed = self.actions.iter();
+        local.chain(
+            routed.filter_map(move |&(it, action, _)| Some((pick(action)?, world.place(it)?))),
+        )
     }
 
     /// Despawns any entity, at the request of the one in row `asker`.

@@ -91,7 +91,8 @@ impl<'a> Plan<'a> {
         };
         // An entity that replaces its parent takes the parent's row, which is still in cache.
         for Batch { table, origin, left } in &mut self.batches {
-            if store.tables.table_of(*origin) == *table {
+            let has_home = origin.index() < store.tables.chunk_count();
+            if has_home && store.tables.table_of(*origin) == *table {
                 fill(store, *origin, left);
             }
         }

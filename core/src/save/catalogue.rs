@@ -2,9 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::erased::{Insertion, column_recipe, resource_recipe, resource_saver};
-use super::recipe::Recipes;
+use super::erased::{Insertion, column_recipe, into_column, resource_recipe, resource_saver};
+use super::recipe::{Recipe, Recipes};
 use crate::bundle::{Bundle, TypeVisitor};
+use crate::codec::Codec;
 use crate::component::Component;
 use crate::query::Query;
 use crate::query::terms::BorrowVisitor;
@@ -43,6 +44,13 @@ impl Default for Catalogue {
 impl Catalogue {
     pub fn add_bundle<B: Bundle>(&mut self) {
         B::types(self);
+    }
+
+    /// Adds a component that needs more to be loaded than its own codec knows.
+    pub fn add_with_codec<T: Component>(&mut self, codec: Codec<T>) {
+        self.add_bundle::<T>();
+        let recipe = Recipe::with_codec((T::name(), Some(codec)), |it| it, into_column::<T>());
+        self.components.replace(recipe);
     }
 
     pub fn add_query<Q: Query>(&mut self) {

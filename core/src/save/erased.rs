@@ -73,13 +73,17 @@ impl<R: Resource> ResourceSaver for Of<R> {
 pub fn column_recipe<Old: Component, New: Component>(
     migrate: impl Fn(Old) -> New + Send + Sync + 'static,
 ) -> Recipe<Buffer> {
-    let descriptor = Descriptor::of::<New>();
-    Recipe::new(component::<Old>(), migrate, move |values| {
+    Recipe::new(component::<Old>(), migrate, into_column())
+}
+
+pub fn into_column<T: Component>() -> impl Fn(Vec<T>) -> Buffer {
+    let descriptor = Descriptor::of::<T>();
+    move |values| {
         let mut column = Buffer::new(descriptor.clone());
         column.reserve(values.len());
         values.into_iter().for_each(|value| column.push(value));
         column
-    })
+    }
 }
 
 pub fn resource_recipe<Old: Resource, New: Resource>(

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::error::{LoadError, guarded};
-use crate::codec::{Fault, Savable, Schema};
+use crate::codec::{Codec, Fault, Savable, Schema};
 
 type Read<Out> = dyn Fn(&Schema, &[u8]) -> Result<Out, Fault> + Send + Sync;
 
@@ -23,9 +23,16 @@ impl<Out> Recipe<Out> {
         migrate: impl Fn(Old) -> New + Send + Sync + 'static,
         finish: impl Fn(Vec<New>) -> Out + Send + Sync + 'static,
     ) -> Self {
-        let codec = (old.codec)();
+        Self::with_codec((old.name, (old.codec)()), migrate, finish)
+    }
+
+    pub(super) fn with_codec<Old: 'static, New: 'static>(
+        (name, codec): (Cow<'static, str>, Option<Codec<Old>>),
+        migrate: impl Fn(Old) -> New + Send + Sync + 'static,
+        finish: impl Fn(Vec<New>) -> Out + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            name: old.name,
+            name,
             makes: TypeId::of::<New>(),
             schema: codec.as_ref().map(|codec| codec.schema.clone()),
             read: Box::new(move |stored, bytes| {
@@ -65,6 +72,12 @@ impl<Out> Recipes<Out> {
         if self.present.iter().all(|it| it.makes != recipe.makes) {
             self.present.push(Arc::new(recipe));
         }
+    }
+
+    /// Adds a type, in place of any recipe that it had.
+    pub(super) fn replace(&mut self, recipe: Recipe<Out>) {
+        self.present.retain(|it| it.makes != recipe.makes);
+        self.add(recipe);
     }
 
     pub fn add_migration(&mut self, recipe: Recipe<Out>) {

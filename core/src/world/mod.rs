@@ -110,6 +110,10 @@ impl World {
 #[doc(hidden)]
 impl World {
     /// The structural changes since the record was last taken.
+    pub fn record(&self) -> &CommitRecord {
+        &self.store.record
+    }
+
     pub fn record_mut(&mut self) -> &mut CommitRecord {
         &mut self.store.record
     }

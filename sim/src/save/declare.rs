@@ -5,6 +5,7 @@ use nextthink_core::{Bundle, Component, Resource};
 use super::mail;
 use crate::builder::Builder;
 use crate::message::Message;
+use crate::routine::{Routine, codec};
 
 /// For loading saves and replays.
 impl Builder {
@@ -50,6 +51,15 @@ impl Builder {
         self.program.loading.add_message::<New>();
         self.program.loading.messages.add_migration(mail::recipe(migrate));
         self
+    }
+
+    /// [`migrate`](Self::migrate), for the locals of a routine.
+    pub fn migrate_routine<Old: Component, New: Routine>(
+        mut self,
+        migrate: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self {
+        self.program.loading.routines.add_migration(codec::recipe(migrate));
+        self.routine::<New>()
     }
 
     /// Leaves out any saved component, resource or message that has this stable name.

@@ -8,12 +8,17 @@ use nextthink_core::save::engine::{Catalogue, Recipes};
 
 use super::mail;
 use crate::message::{AnyMessage, Message};
+use crate::routine::Routine;
+use crate::routine::codec::{self, Known, Locals};
+use crate::routine::registry::Registry;
+use crate::routine::watchers::Watchers;
 use crate::space::{Layer, Position, Shape, TileGrid};
 use crate::think::NextThink;
 
 pub struct Loading {
     pub catalogue: Catalogue,
     pub messages: Recipes<Box<dyn AnyMessage>>,
+    pub routines: Recipes<Locals>,
     /// Of the thinks that can be scheduled.
     pub think_names: Arc<[String]>,
     /// In bytes.
@@ -23,17 +28,29 @@ pub struct Loading {
 impl Default for Loading {
     fn default() -> Self {
         let mut catalogue = Catalogue::default();
-        catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family)>();
+        catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family, Watchers)>();
         catalogue.add_resource::<TileGrid>();
         #[cfg(feature = "bsp")]
         catalogue.add_resource::<crate::space::QuakeLevel>();
         let remedy = "handle it with `Builder::on_message`, or use `migrate_message` or `discard`";
         let messages = Recipes::new("message", remedy);
-        Self { catalogue, messages, think_names: Arc::default(), largest_save: 1 << 30 }
+        let remedy = "register it with `Builder::routine`, or use `migrate_routine`";
+        let routines = Recipes::new("routine", remedy);
+        Self { catalogue, messages, routines, think_names: Arc::default(), largest_save: 1 << 30 }
     }
 }
 
 impl Loading {
+    pub fn add_routine<R: Routine>(&mut self) {
+        self.routines.add(codec::recipe(std::convert::identity::<R>));
+    }
+
+    /// Once all types have been added.
+    pub fn finish(&mut self, registry: Registry) {
+        let (routines, messages) = (self.routines.clone(), self.messages.clone());
+        self.catalogue.add_with_codec(codec::codec(Some(Known { routines, messages, registry })));
+    }
+
     pub fn add_message<M: Message>(&mut self) {
         self.messages.add(mail::recipe(std::convert::identity::<M>));
     }

@@ -15,6 +15,7 @@ use crate::tick::program::Program;
 impl Extra for TickState {
     fn save(&self, saver: &mut Saver) -> Result<(), SaveError> {
         saver.bytes.put(self.seed);
+        saver.bytes.put(self.is_set_up);
         saver.bytes.put_count(self.think_names.len());
         self.think_names.iter().for_each(|name| saver.bytes.put_text(name));
         forecast::save(&self.forecast, &mut saver.bytes);
@@ -24,6 +25,7 @@ impl Extra for TickState {
     fn diff(&self, other: &Self) -> Option<Difference> {
         mail::diff([&self.mail, &other.mail])
             .or_else(|| Difference::between("the seed", [self.seed, other.seed]))
+            .or_else(|| Difference::between("being the set-up", [self.is_set_up, other.is_set_up]))
             .or_else(|| forecast::diff([&self.forecast, &other.forecast]))
     }
 }
@@ -34,10 +36,11 @@ pub fn load(
     world: &WorldState,
     program: &Program,
 ) -> Result<TickState, LoadError> {
-    let seed = loader.cursor.get()?;
+    let (seed, is_set_up) = (loader.cursor.get()?, loader.cursor.get()?);
     check_schedules(loader, world, program)?;
     Ok(TickState {
         seed,
+        is_set_up,
         think_names: program.loading.think_names.clone(),
         forecast: forecast::load(&mut loader.cursor, world)?,
         mail: mail::load(loader, &program.loading.messages)?.into(),

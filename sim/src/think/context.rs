@@ -1,18 +1,22 @@
 //! What a think can do.
 
+use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 
 use nextthink_core::engine::{Commands, Row};
 use nextthink_core::{Bundle, Component, Entity, Resource, Tick};
 
-use super::function::ThinkRef;
+use super::chore::Chore;
+use super::function::{Blame, ThinkRef};
 use super::next_think::NextThink;
 use super::outbox::Outbox;
 use super::pass::Pass;
 use super::random::{Random, derive_key};
 use crate::forecast::Allowance;
 use crate::limits::Expense;
-use crate::message::Message;
+use crate::message::{AnyMessage, Message};
+use crate::reduction::Part;
+use crate::routine::registry::Registry;
 use crate::snapshot::Snapshot;
 
 /// The optional first parameter of a think or handler: its way to the rest of the world.
@@ -179,6 +183,33 @@ impl<'a> Think<'a> {
         self.commands().remove::<T>(row, entity);
     }
 
+    /// Makes `child` a child of `parent`, with which it will be despawned. It leaves any parent that
+    /// it had, and outlives that. A cycle is refused, and counted as an ignored command.
+    pub fn attach(&mut self, child: Entity, parent: Entity) {
+        self.add_chore(Chore::Relink { child, parent: Some(parent) });
+    }
+
+    /// Frees `child` from its parent, even one that is being despawned in this stage.
+    pub fn detach(&mut self, child: Entity) {
+        self.add_chore(Chore::Relink { child, parent: None });
+    }
+
+    /// Adds `part` to a [reduction](crate::Builder::reduce), which has it from the end of the tick.
+    #[inline]
+    pub fn feed(&mut self, part: impl Resource) {
+        self.out.tab.add(Expense::Message, self.pass.budget);
+        self.out.parts.push(Part(part));
+    }
+
+    /// Starts the [background job](crate::Builder::job) for `request`. This entity gets the answer as
+    /// a message in exactly `ticks` ticks, at least one, however long the work takes.
+    ///
+    /// The request waits in the entity's [`Routines`](crate::Routines), which it is given if need be.
+    pub fn start_job(&mut self, ticks: u64, request: impl Message) {
+        let errand = self.registry().jobs.errand(self.tick, ticks, Box::new(request));
+        self.add_chore(Chore::Assign { asker: self.entity(), errand });
+    }
+
     /// Says that this entity has jumped, so that it is not interpolated into this tick.
     #[inline]
     pub fn mark_teleported(&mut self) {
@@ -211,6 +242,53 @@ impl<'a> Think<'a> {
         } else {
             self.remove::<NextThink>(self.entity());
         }
+    }
+}
+
+/// For routines.
+impl<'a> Think<'a> {
+    /// Runs `work` as the entity in `row`, which is blamed for a panic.
+    #[inline]
+    pub(crate) fn visit(
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+        row: usize,
+        work: impl FnOnce(Think<'_>),
+    ) {
+        let blame = Blame { pass, out, row };
+        work(Think::new(pass, blame.out, row));
+        std::mem::forget(blame);
+    }
+
+    #[inline]
+    pub(crate) fn row(&self) -> usize {
+        self.row
+    }
+
+    #[inline]
+    pub(crate) fn registry(&self) -> &'a Registry {
+        self.pass.registry
+    }
+
+    #[inline]
+    pub(crate) fn is_despawning(&mut self) -> bool {
+        self.out.commands.doomed().contains(self.row)
+    }
+
+    /// Names what is running, in case it panics.
+    #[inline]
+    pub(crate) fn note_routine(&mut self, name: fn() -> Cow<'static, str>) {
+        self.out.routine = Some(name);
+    }
+
+    pub(crate) fn add_chore(&mut self, chore: Chore) {
+        self.out.tab.add(Expense::Command, self.pass.budget);
+        self.out.chores.push(chore);
+    }
+
+    pub(crate) fn send_to_self(&mut self, message: &dyn AnyMessage) {
+        self.out.tab.add(Expense::Message, self.pass.budget);
+        message.post(&mut self.out.post, self.pass.entities[self.row], None);
     }
 }
 

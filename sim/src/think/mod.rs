@@ -1,6 +1,7 @@
 //! Think functions: how they are named, called and scheduled, and what they can do.
 
 mod batch;
+pub mod chore;
 mod context;
 mod function;
 pub mod name;

@@ -1,11 +1,13 @@
 //! Everything that one job produces.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use nextthink_core::engine::{ChunkId, Commands, Row, Warmed, clear_for_reuse};
 use nextthink_core::{Tick, WorldState};
 use nextthink_jobs::Timings;
 
+use super::chore::Chore;
 use super::name::{ThinkId, ThinkIndex};
 use super::trace::Trace;
 use crate::error::{Culprit, TickError};
@@ -32,10 +34,15 @@ pub struct Outbox {
     /// The chunk has no think due before this, unless it changes.
     pub(crate) wake_at: Tick,
     pub(crate) has_post: bool,
+    /// Whether there are chores or parts.
+    pub(crate) has_extras: bool,
     pub(crate) commands: Commands,
     pub(crate) tab: Tab,
     pub(crate) post: Post,
     pub(crate) events: Letters,
+    pub(crate) chores: Vec<Chore>,
+    /// For reductions.
+    pub(crate) parts: Letters,
     /// Written to the chunk when the think that asked has finished with it.
     pub(crate) reschedules: Vec<(Tick, ThinkId, Row)>,
     pub(crate) warmed: Warmed,
@@ -50,6 +57,7 @@ pub struct Outbox {
     pub(crate) missed_thinks: u64,
     /// What is running, to be named if it panics.
     pub(crate) running: Option<ThinkIndex>,
+    pub(crate) routine: Option<fn() -> Cow<'static, str>>,
     pub(crate) culprit: Option<Culprit>,
     /// The panics that an inquiry has gone past.
     pub(crate) offenders: Vec<TickError>,
@@ -65,6 +73,9 @@ impl Outbox {
         self.commands.reset(home);
         self.post.clear();
         self.events.clear();
+        self.parts.clear();
+        clear_for_reuse(&mut self.chores);
+        (self.has_extras, self.routine) = (false, None);
         (self.work, self.has_post) = (Duration::ZERO, false);
         self.split_batches.clear();
         self.traces.clear();
@@ -85,6 +96,8 @@ impl Outbox {
         self.commands.absorb(&mut piece.commands);
         self.post.absorb(&mut piece.post);
         self.events.absorb(&mut piece.events);
+        self.parts.absorb(&mut piece.parts);
+        self.chores.append(&mut piece.chores);
         self.reschedules.append(&mut piece.reschedules);
         self.dead_letters += piece.dead_letters;
         piece.reset(ChunkId::default());

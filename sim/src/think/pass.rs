@@ -8,6 +8,7 @@ use nextthink_jobs::Job;
 use super::name::Schedulable;
 use crate::forecast::{Allowance, Undealt};
 use crate::limits::Budget;
+use crate::routine::registry::Registry;
 use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -16,6 +17,7 @@ pub struct Pass<'a> {
     pub(crate) world: &'a Snapshot,
     pub(crate) tick: Tick,
     pub(crate) schedulable: &'a Schedulable,
+    pub(crate) registry: &'a Registry,
     pub(crate) budget: &'a Budget,
     pub(crate) undealt: &'a Undealt,
     /// In a piece of a job: the job's allowance, which the pieces use in turn.

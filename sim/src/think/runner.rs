@@ -9,7 +9,7 @@ use super::context::Think;
 use super::function::{Blame, HandlerFn, ThinkFn};
 use super::outbox::Outbox;
 use super::pass::Pass;
-use crate::message::LetterId;
+use crate::message::{LetterId, Message};
 
 pub trait ThinkRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
@@ -51,6 +51,35 @@ pub struct Mail<'a> {
     /// The row of each.
     pub rows: &'a [Row],
     pub senders: &'a [Outbox],
+}
+
+impl Mail<'_> {
+    /// Calls `handle` with each message, and returns their number. An entity that has despawned
+    /// itself gets only those of hooks.
+    #[inline(always)]
+    pub fn hand_over<M: Message>(
+        self,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+        mut handle: impl FnMut(Think<'_>, &M),
+    ) -> usize {
+        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
+        for &Delivery { sender, outbox, letter, ordinal, row, .. } in self.deliveries {
+            let row = usize::from(row);
+            if M::HOOK.is_some() || !out.commands.doomed().contains(row) {
+                if source != Some((outbox, letter.pile)) {
+                    source = Some((outbox, letter.pile));
+                    pile = self.senders[outbox as usize].post.letters.pile_of(letter);
+                }
+                let message = &pile[letter.index as usize];
+                let blame = Blame { pass, out, row };
+                handle(Think { sender, ordinal, ..Think::new(pass, blame.out, row) }, message);
+                std::mem::forget(blame);
+                handled += 1;
+            }
+        }
+        handled
+    }
 }
 
 pub trait HandlerRunner: Send + Sync {
@@ -116,7 +145,8 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
 impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
+        F::Query::matches(chunk)
+            && (F::Message::HOOK.is_some() || !Access::<F::Query>::passes_over(chunk))
     }
 
     fn column_hash(&self) -> ColumnHash {
@@ -125,22 +155,14 @@ impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
         let mut columns = Columns::write(chunk, self.access, Rows::Only(mail.rows));
-        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
-        for &Delivery { sender, outbox, letter, ordinal, row, .. } in mail.deliveries {
-            let row = usize::from(row);
-            if !out.commands.doomed().contains(row) {
-                if source != Some((outbox, letter.pile)) {
-                    source = Some((outbox, letter.pile));
-                    pile = mail.senders[outbox as usize].post.letters.pile_of(letter);
-                }
-                let message = &pile[letter.index as usize];
-                let blame = Blame { pass, out, row };
-                let mut cx = Think { sender, ordinal, ..Think::new(pass, blame.out, row) };
-                self.function.call(&mut cx, message, columns.at(row));
-                std::mem::forget(blame);
-                handled += 1;
-            }
-        }
-        handled
+        mail.hand_over(
+            pass,
+            out,
+            #[inline(always)]
+            |mut cx, message| {
+                let item = columns.at(cx.row);
+                self.function.call(&mut cx, message, item);
+            },
+        )
     }
 }

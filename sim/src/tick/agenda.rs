@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use nextthink_core::Tick;
 use nextthink_core::engine::{Chunk, ChunkMut, Row, Rows};
+use nextthink_core::{Disabled, Tick};
 
 use super::deadlines::Deadlines;
 use super::job::{ChunkJob, Mode};
@@ -12,6 +12,8 @@ use super::program::{Program, Timing};
 use super::split::{SLOW, Split};
 use super::stagger::list_staggered;
 use crate::error::Culprit;
+use crate::routine::Routines;
+use crate::routine::runner::has_routines_to_run;
 use crate::think::NextThink;
 use crate::think::name::ThinkIndex;
 
@@ -22,6 +24,7 @@ pub struct Agenda {
     /// The thinks with a period that match the chunk, ascending.
     periodic: Vec<ThinkIndex>,
     deadlines: Option<Deadlines>,
+    routines: Option<Box<Deadlines>>,
     /// The scheduled thinks that are due in this stage, ascending.
     due: Vec<(ThinkIndex, Row)>,
     rows: Vec<Row>,
@@ -51,7 +54,7 @@ impl Agenda {
         let is_periodic = |index: &ThinkIndex| {
             program
                 .think(*index)
-                .is_some_and(|(it, timing)| timing != Timing::WhenDue && it.matches(chunk))
+                .is_some_and(|(it, timing)| matches!(timing, Timing::Every(_)) && it.matches(chunk))
         };
         Self {
             program: program.identity.clone(),
@@ -60,6 +63,7 @@ impl Agenda {
                 .filter(is_periodic)
                 .collect(),
             deadlines: chunk.has::<NextThink>().then(Deadlines::default),
+            routines: has_routines_to_run(chunk).then(Box::default),
             due: Vec::new(),
             rows: Vec::new(),
             pace: Pace::default(),
@@ -87,14 +91,28 @@ impl Agenda {
                 }
             }
         }
-        job.out.wake_at = match &mut self.deadlines {
+        let routines_wake_at = self.run_routines(job);
+        let thinks_wake_at = match &mut self.deadlines {
             _ if !periodic_thinks.is_empty() => Tick(0),
             Some(deadlines) => {
-                deadlines.catch_up(&job.chunk, job.pass.tick);
+                deadlines.catch_up::<NextThink>(&job.chunk, job.pass.tick);
                 deadlines.none_due_before()
             }
             None => Tick(u64::MAX),
         };
+        job.out.wake_at = thinks_wake_at.min(routines_wake_at);
+    }
+
+    /// Returns a tick before which no more are due.
+    #[inline]
+    fn run_routines(&mut self, job: &mut ChunkJob<'_>) -> Tick {
+        let Some(deadlines) = &mut self.routines else { return Tick(u64::MAX) };
+        deadlines.catch_up::<Routines>(&job.chunk, job.pass.tick);
+        self.rows.clear();
+        deadlines.take_due(job.pass.tick, &mut self.rows);
+        job.run_routines(&self.rows);
+        deadlines.catch_up::<Routines>(&job.chunk, job.pass.tick);
+        deadlines.none_due_before()
     }
 
     fn periodic_in(&self, stage: &Range<ThinkIndex>) -> Range<usize> {
@@ -105,9 +123,13 @@ impl Agenda {
     fn list_due(&mut self, job: &mut ChunkJob<'_>, stage: &Range<ThinkIndex>) {
         self.due.clear();
         let Some(deadlines) = &mut self.deadlines else { return };
-        deadlines.catch_up(&job.chunk, job.pass.tick);
+        deadlines.catch_up::<NextThink>(&job.chunk, job.pass.tick);
         self.rows.clear();
         deadlines.take_due(job.pass.tick, &mut self.rows);
+        if !self.rows.is_empty() && job.chunk.has::<Disabled>() {
+            // They are listed again once they have been enabled, which moves them.
+            self.rows.retain(|&row| !waits_while_disabled(job, row));
+        }
         if self.rows.is_empty() {
             return;
         }
@@ -174,6 +196,12 @@ impl Agenda {
     }
 }
 
+fn waits_while_disabled(job: &ChunkJob<'_>, row: Row) -> bool {
+    let next = job.chunk.column::<NextThink>().expect("it has deadlines")[usize::from(row)];
+    let think = job.program.schedulable.by_id.get(&next.think());
+    think.and_then(|&it| job.program.think(it)).is_some_and(|(it, _)| !it.matches(&job.chunk))
+}
+
 #[cold]
 fn refuse_unknown_think(job: &mut ChunkJob<'_>, row: Row) {
     job.out.culprit = Some(Culprit::Entity(job.pass.entities[usize::from(row)]));
@@ -199,20 +227,10 @@ impl Pace {
         let Some((runner, _)) = job.program.think(think).filter(|_| calls > 0) else { return };
         job.begin(think, 0);
         let known = self.slow.iter().position(|split| split.think == think);
-        let work = match known.filter(|_| self.is_heavy && calls > 1) {
-            _ if job.mode == Mode::Inquiry => {
-                job.run_past_offenders(runner, rows);
-                None
-            }
-            _ if job.mode == Mode::Audit => {
-                job.audit((rows, None), runner.column_hash(), |job| {
-                    runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
-                });
-                None
-            }
+        let work = match known.filter(|_| self.is_heavy && calls > 1 && job.mode == Mode::Usual) {
             Some(split) => Some(self.slow[split].run(job, runner, rows)),
             None => {
-                runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
+                job.run_whole(runner, rows);
                 None
             }
         };

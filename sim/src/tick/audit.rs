@@ -51,7 +51,8 @@ impl ChunkJob<'_> {
         own.post.envelopes.iter().for_each(|it| made.add(&(it.target, it.sender, it.letter.pile)));
         own.post.letters.hash_all(&mut made);
         own.events.hash_all(&mut made);
-        made.add(&own.reschedules);
+        own.parts.hash_all(&mut made);
+        made.add(&(&own.reschedules, &own.chores));
         let hashes = (|| {
             let [given, handles, made] = [given.finish()?, handles.finish()?, made.finish()?];
             Ok(Hashes { given, spawns, handles, made })

@@ -1,6 +1,6 @@
-//! Finds the rows of a chunk whose scheduled think is due.
+//! Finds the rows of a chunk whose scheduled think, or routines, are due.
 //!
-//! This is a cache of the `NextThink` column, kept up to date from the column's journal: each
+//! This is a cache of one column, kept up to date from the column's journal: each
 //! deadline as a 16-bit delay after `base`, and a lower bound for each block of rows.
 
 use fearless_simd::prelude::*;
@@ -8,6 +8,7 @@ use fearless_simd::{Level, dispatch, i16x32};
 use nextthink_core::Tick;
 use nextthink_core::engine::{CHUNK_ROWS, ChunkMut, Mark, Row, Rows, ones, prefetch};
 
+use crate::routine::Routines;
 use crate::think::NextThink;
 use crate::think::name::ThinkId;
 
@@ -18,6 +19,36 @@ const FAR: i16 = i16::MAX;
 
 /// Rarely are more rows of a block due in one tick.
 const AT_ONCE: usize = 4;
+
+/// A component that says when its entity must be woken.
+pub trait Alarm: 'static {
+    fn deadline(&self) -> Tick;
+    fn think(&self) -> ThinkId;
+}
+
+impl Alarm for NextThink {
+    #[inline(always)]
+    fn deadline(&self) -> Tick {
+        Self::deadline(*self)
+    }
+
+    #[inline(always)]
+    fn think(&self) -> ThinkId {
+        Self::think(*self)
+    }
+}
+
+impl Alarm for Routines {
+    #[inline(always)]
+    fn deadline(&self) -> Tick {
+        self.deadline()
+    }
+
+    #[inline(always)]
+    fn think(&self) -> ThinkId {
+        ThinkId(0)
+    }
+}
 
 pub struct Deadlines {
     base: Tick,
@@ -54,9 +85,9 @@ impl Deadlines {
         self.base + u64::from(self.earliest.cast_unsigned())
     }
 
-    pub fn catch_up(&mut self, chunk: &ChunkMut<'_>, now: Tick) {
+    pub fn catch_up<A: Alarm>(&mut self, chunk: &ChunkMut<'_>, now: Tick) {
         let (Some(column), Some((written, mark))) =
-            (chunk.column::<NextThink>(), chunk.written_since::<NextThink>(self.mark))
+            (chunk.column::<A>(), chunk.written_since::<A>(self.mark))
         else {
             return;
         };
@@ -80,7 +111,7 @@ impl Deadlines {
     }
 
     #[inline]
-    fn read(&mut self, column: &[NextThink], rows: impl Iterator<Item = usize>) {
+    fn read(&mut self, column: &[impl Alarm], rows: impl Iterator<Item = usize>) {
         let (base, mut earliest) = (self.base, self.earliest);
         let delays = &mut self.delays.as_flattened_mut()[..column.len()];
         for row in rows.filter(|&row| row < column.len()) {

@@ -4,6 +4,8 @@ use nextthink_core::engine::{CHUNK_ROWS, Row, Rows, clear_for_reuse};
 use smallvec::SmallVec;
 
 use super::job::{ChunkJob, Mode};
+use crate::routine::Routines;
+use crate::routine::runner::has_routines_to_run;
 use crate::think::outbox::Outbox;
 use crate::think::runner::{Delivery, Mail};
 
@@ -13,11 +15,30 @@ use crate::think::runner::{Delivery, Mail};
 pub struct Inbox {
     pub deliveries: Vec<Delivery>,
     rows: Vec<Row>,
+    /// The targets whose routines had nothing new to do.
+    settled: Vec<Row>,
 }
 
 impl Inbox {
-    /// Runs the handlers, and empties the inbox. `salt` differs between the rounds of a tick.
-    pub fn deliver(&mut self, job: &mut ChunkJob<'_>, senders: &[Outbox], salt: u32) {
+    /// Runs the handlers, and then the routines that they start or cancel. Empties the inbox.
+    pub fn deliver(&mut self, job: &mut ChunkJob<'_>, senders: &[Outbox]) {
+        let is_urgent = |job: &ChunkJob<'_>, row: Row| {
+            job.chunk.column::<Routines>().is_some_and(|it| it[usize::from(row)].is_urgent())
+        };
+        if has_routines_to_run(&job.chunk) && !job.has_departed {
+            let rows = self.deliveries.iter().map(|delivery| delivery.row);
+            self.settled.extend(rows.filter(|&row| !is_urgent(job, row)));
+        }
+        self.run_handlers(job, senders);
+        self.settled.retain(|&row| is_urgent(job, row));
+        self.settled.sort_unstable();
+        self.settled.dedup();
+        job.run_routines(&self.settled);
+        clear_for_reuse(&mut self.settled);
+    }
+
+    fn run_handlers(&mut self, job: &mut ChunkJob<'_>, senders: &[Outbox]) {
+        let salt = job.round.salt();
         job.out.commands.doomed().merge(job.chunk.doomed());
         let mut received = [0u32; CHUNK_ROWS];
         for delivery in &mut self.deliveries {

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use nextthink_core::Entity;
 use nextthink_core::engine::{Row, Rows};
 
-use super::job::ChunkJob;
+use super::job::{ChunkJob, name_running};
 use crate::error::{Culprit, TickError};
 use crate::forecast::Round;
 use crate::think::outbox::Outbox;
@@ -17,10 +17,19 @@ use crate::think::runner::ThinkRunner;
 /// How a run of a tick differs from the first.
 #[derive(Clone, Copy, Default)]
 pub struct Attempt<'a> {
-    /// Entities to despawn, each just before a stage.
+    /// Entities to despawn, each just before a stage. One that is listed again gets no hooks.
     pub banned: &'a [(u32, Entity)],
     /// The round in which to look for offenders.
     pub inquiry: Option<Round>,
+}
+
+impl Attempt<'_> {
+    /// The entities that went on panicking after they were banned, which only their hooks can.
+    pub fn silenced(&self) -> Vec<Entity> {
+        let mut banned: Vec<_> = self.banned.iter().map(|&(_, entity)| entity).collect();
+        banned.sort_unstable();
+        banned.chunk_by(Entity::eq).filter(|it| it.len() > 1).map(|it| it[0]).collect()
+    }
 }
 
 /// Ends an inquiry, as the payload of an unwinding.
@@ -40,9 +49,13 @@ impl ChunkJob<'_> {
         let Some(Culprit::Entity(entity) | Culprit::Chunk(entity)) = self.out.culprit else {
             resume_unwind(panic)
         };
-        let think = self.out.running.map(|index| self.program.function(index).name.as_str());
-        let error =
-            TickError::from_panic(panic, self.pass.tick, think, Some(Culprit::Entity(entity)));
+        let think = name_running(self.out, self.program);
+        let error = TickError::from_panic(
+            panic,
+            self.pass.tick,
+            think.as_deref(),
+            Some(Culprit::Entity(entity)),
+        );
         self.out.offenders.push(*error);
         Some(entity)
     }

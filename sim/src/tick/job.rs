@@ -1,10 +1,11 @@
 //! What think jobs and delivery jobs have in common.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use nextthink_core::Tick;
-use nextthink_core::engine::{ChunkMut, Rows};
+use nextthink_core::engine::{ChunkMut, Row, Rows};
 use nextthink_jobs::{Crew, Job};
 
 use super::program::{Program, Timing};
@@ -16,6 +17,7 @@ use crate::think::NextThink;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::{Outbox, Sample};
 use crate::think::pass::Pass;
+use crate::think::runner::ThinkRunner;
 
 const TIMED_RUNS: usize = 32;
 
@@ -24,6 +26,8 @@ pub struct Scene<'a> {
     pub program: &'a Program,
     /// The state that the stage began with.
     pub past: &'a Snapshot,
+    /// While entities that an edit has despawned get their hooks: the state that still has them.
+    pub departed: Option<&'a Snapshot>,
     pub tick: Tick,
     pub undealt: Undealt,
     pub budget: &'a Budget,
@@ -50,10 +54,18 @@ pub struct ChunkJob<'a> {
     pub crew: &'a Crew,
     pub round: Round,
     pub mode: Mode,
+    /// Whether its entities are gone, and only here for their hooks.
+    pub has_departed: bool,
     lap_start: Duration,
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    /// The state whose rows the jobs work on.
+    #[inline]
+    pub fn rows(&self) -> &'a Snapshot {
+        self.departed.unwrap_or(self.past)
+    }
+
     /// Runs `work` as a job. A panic goes on as a [`TickError`] that says where it happened.
     pub fn run_job(
         &self,
@@ -61,14 +73,16 @@ impl Scene<'_> {
         (job, crew): (Job<'_>, &Crew),
         work: impl FnOnce(&mut ChunkJob<'_>),
     ) {
-        let Self { program, past, tick, ref undealt, budget, round, mode } = *self;
-        let entities = past.chunk(chunk.id()).expect("chunks last until the commit").entities();
+        let Self { program, past, departed, tick, ref undealt, budget, round, mode } = *self;
+        let entities =
+            self.rows().chunk(chunk.id()).expect("chunks last until the commit").entities();
         let has_next_think = chunk.has::<NextThink>();
         let schedulable = &program.schedulable;
         let pass = Pass {
             world: past,
             tick,
             schedulable,
+            registry: &program.registry,
             budget,
             undealt,
             job,
@@ -88,25 +102,60 @@ impl Scene<'_> {
                 crew,
                 round,
                 mode,
+                has_departed: departed.is_some(),
                 lap_start,
             });
             out.tab.settle(budget);
-            out.commands.finish(&mut chunk, past);
+            match departed {
+                None => out.commands.finish(&mut chunk, past),
+                Some(_) => out.commands.finish_homeless(),
+            }
+            out.has_extras = !out.chores.is_empty() || !out.parts.is_empty();
+            if out.has_extras {
+                program.reductions.condense(&mut out.parts);
+            }
             out.seal_post(past);
         }));
         if let Err(panic) = outcome {
-            let think = out.running.map(|index| program.function(index).name.as_str());
+            let think = name_running(out, program);
             let culprit = out.culprit.or(entities.first().copied().map(Culprit::Chunk));
-            resume_unwind(TickError::from_panic(panic, tick, think, culprit));
+            resume_unwind(TickError::from_panic(panic, tick, think.as_deref(), culprit));
         }
     }
 }
 
+/// The routine or else the function that a job is in.
+pub fn name_running<'a>(out: &Outbox, program: &'a Program) -> Option<Cow<'a, str>> {
+    let function = program.function(out.running?);
+    Some(out.routine.map_or(Cow::Borrowed(&*function.name), |name| name()))
+}
+
 impl ChunkJob<'_> {
+    /// Runs the running think in one piece, in the way that the mode asks for.
+    #[inline]
+    pub fn run_whole(&mut self, runner: &dyn ThinkRunner, rows: Rows<'_>) {
+        let run = |job: &mut Self| runner.run(job.chunk.reborrow(), rows, &job.pass, job.out);
+        match self.mode {
+            Mode::Usual => run(self),
+            Mode::Inquiry => self.run_past_offenders(runner, rows),
+            Mode::Audit => self.audit((rows, None), runner.column_hash(), run),
+        }
+    }
+
+    /// Steps the routines of `rows`, which ascend.
+    pub fn run_routines(&mut self, rows: &[Row]) {
+        let think = self.program.last();
+        if let Some((runner, _)) = self.program.think(think).filter(|_| !rows.is_empty()) {
+            self.begin(think, self.round.salt());
+            self.run_whole(runner, Rows::Only(rows));
+            self.end(rows.len(), None);
+        }
+    }
+
     /// Makes `think` the one that is running. `salt` sets its random draws apart from other rounds'.
     #[inline]
     pub fn begin(&mut self, think: ThinkIndex, salt: u32) {
-        self.out.running = Some(think);
+        (self.out.running, self.out.routine) = (Some(think), None);
         self.pass.key = self.program.function(think).id.with_salt(salt);
     }
 

@@ -2,45 +2,49 @@
 
 mod agenda;
 pub mod audit;
+mod chores;
+mod conclude;
 mod deadlines;
 mod deliver;
+mod exclusive;
+mod farewell;
 pub mod inquiry;
 mod job;
+mod notices;
 mod post_office;
 pub mod program;
 pub mod record;
 mod roster;
 mod split;
 mod stage;
+mod stages;
 mod stagger;
 mod tally;
-
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+mod wave;
 
 use inquiry::Attempt;
-use job::{Mode, Scene};
 use nextthink_core::engine::{Arc, CHUNK_ROWS, ChunkId, Frozen};
-use nextthink_core::{CommitRecord, Log, StateHasher, Tick, Timeline, World, WorldState};
+use nextthink_core::{CommitRecord, Log, Tick, Timeline, World, WorldState};
 use nextthink_jobs::Crew;
-use program::{Code, Program, Stage};
+use program::Program;
 use record::Recorder;
-use stage::{Output, StageRun};
+use stage::Output;
+use stages::Stages;
 
-use crate::error::TickError;
-use crate::forecast::{Round, Undealt};
+use crate::background::Background;
+use crate::forecast::Round;
 use crate::input::Input;
 use crate::limits::{Budget, Limits};
 use crate::message::Message;
 use crate::meter::Meter;
+use crate::routine::Routines;
 use crate::snapshot::{Snapshot, TickState};
 use crate::space::index::Index;
 use crate::space::order;
 use crate::space::upkeep::Indexer;
 use crate::stats::{Phase, TickStats};
-use crate::think::Step;
 use crate::think::name::ThinkIndex;
-use crate::think::outbox::Sample;
-use crate::think::trace::{Hashes, Trace};
+use crate::think::trace::Trace;
 
 const TICKS_BETWEEN_COMPACTIONS: u64 = 4;
 /// How often the buffers of rare bursts, and the spares of idle tiles, are freed.
@@ -75,6 +79,9 @@ pub struct Ticker {
     pub meter: Meter,
     /// Whether ticks leave traces for the self-check.
     pub is_audited: bool,
+    /// Whether the world may have errands that were never offered to the background.
+    pub has_lost_track_of_errands: bool,
+    background: Background,
     scratch: Scratch,
 }
 
@@ -85,6 +92,8 @@ impl Ticker {
             limits,
             meter: Meter::new(crew),
             is_audited: false,
+            has_lost_track_of_errands: true,
+            background: Background::default(),
             scratch: Scratch::default(),
         }
     }
@@ -101,7 +110,8 @@ impl Ticker {
         let nothing =
             Snapshot::new(stamp, WorldState::default(), log, CommitRecord::default(), state);
         order::sort_if_loaded(world, &mut self.meter);
-        let first = self.finish(world, tick, &nothing, &nothing);
+        self.program.reductions.provide(world);
+        let first = self.finish(world, tick, &nothing, &nothing, true);
         self.forget_last_tick();
         first
     }
@@ -114,58 +124,53 @@ impl Ticker {
         latest: &Snapshot,
         start: &Snapshot,
         inputs: &[Input],
-        Attempt { banned, inquiry }: Attempt<'_>,
+        attempt: Attempt<'_>,
     ) -> Snapshot {
         let (tick, budget) = (latest.tick() + 1, &Budget::new(self.limits));
         self.release_memory(world, tick);
         self.scratch.output.start_tick();
         self.meter.homes.deal_if_due(world, self.meter.crew.workers());
-        let mut has_changed = order::sort_if_loaded(world, &mut self.meter);
-        let mut sealed: Option<Arc<Snapshot>> = None;
-        for number in 0..self.program.stages.len() {
-            for &(_, offender) in banned.iter().filter(|&&(stage, _)| stage as usize == number) {
-                has_changed |= world.despawn(offender);
-            }
-            if has_changed {
-                sealed = Some(self.seal(world, sealed.as_deref().unwrap_or(start)));
-                self.meter.lap(Phase::Record);
-            }
-            let past = sealed.as_deref().unwrap_or(start);
-            has_changed = match &self.program.stages[number] {
-                Stage::Thinks(thinks) => {
-                    let mail = latest.extra().mail.iter().chain(inputs.iter().map(|it| &it.0));
-                    let scene = Scene {
-                        program: &self.program,
-                        past,
-                        tick,
-                        undealt: Undealt::default(),
-                        budget,
-                        round: Round::default(),
-                        mode: if self.is_audited { Mode::Audit } else { Mode::Usual },
-                    };
-                    let (output, meter) = (&mut self.scratch.output, &mut self.meter);
-                    let stage =
-                        StageRun { number: number as u32, inquiry, scene, world, output, meter };
-                    stage.run(thinks, mail.take_while(|_| number == 0))
-                }
-                &Stage::Exclusive(index) => {
-                    self.run_exclusive(index, world, past, tick);
-                    if self.is_audited {
-                        self.audit_exclusive(index, world, number as u32);
-                    }
-                    true
-                }
-            };
-            budget.check_entities(world.len());
-        }
+        let has_changed =
+            order::sort_if_loaded(world, &mut self.meter) | self.program.reductions.provide(world);
+        let stages = Stages {
+            ticker: self,
+            world,
+            latest,
+            start,
+            sealed: None,
+            has_changed,
+            budget,
+            attempt,
+        };
+        let sealed = stages.run(inputs);
+
+        let jobs = self.scratch.output.outboxes().iter().filter(|it| it.has_extras);
+        self.program.reductions.publish(world, jobs.map(|it| &it.parts));
         self.scratch.output.end_tick();
         if tick.0.is_multiple_of(TICKS_BETWEEN_COMPACTIONS) {
             world.compact();
         }
         order::gather_strays(world, latest, tick, &mut self.meter);
-        let next = self.finish(world, tick, latest, sealed.as_deref().unwrap_or(start));
+        let next = self.finish(world, tick, latest, sealed.as_deref().unwrap_or(start), false);
+        self.start_errands(&next);
         self.meter.lap(Phase::Record);
         next
+    }
+
+    /// Offers the tick's new errands to spare threads.
+    fn start_errands(&mut self, world: &Snapshot) {
+        let (jobs, crew) = (&self.program.registry.jobs, &self.meter.crew);
+        if jobs.is_empty() {
+            return;
+        }
+        let add = |errand: &_| self.background.add(errand, jobs, world, crew);
+        if std::mem::take(&mut self.has_lost_track_of_errands) {
+            world.query::<&Routines>().for_each(|routines| routines.for_each_errand(add));
+        } else {
+            self.scratch.output.errands.iter().for_each(add);
+        }
+        self.scratch.output.errands.clear();
+        self.background.start(world.tick(), crew);
     }
 
     /// `world` as a snapshot for thinks to read, in the middle of the tick after `past`.
@@ -188,6 +193,7 @@ impl Ticker {
         tick: Tick,
         latest: &Snapshot,
         past: &Snapshot,
+        is_set_up: bool,
     ) -> Snapshot {
         let (state, index) = self.scratch.freeze(world, past, &mut self.meter);
         let (Scratch { output, recorder, .. }, record) = (&mut self.scratch, world.take_record());
@@ -203,6 +209,7 @@ impl Ticker {
             #[cfg(feature = "save")]
             think_names: self.program.loading.think_names.clone(),
             seed: *seed,
+            is_set_up,
             mail: if held.is_empty() && mail.is_empty() { mail.clone() } else { held.into() },
             forecast: forecast.after(tick, &mut output.demand),
             past: latest.extra().past.after(&log, &index),
@@ -210,34 +217,6 @@ impl Ticker {
             index,
         };
         Snapshot::new((latest.timeline(), tick), state, log, record, extra)
-    }
-
-    fn run_exclusive(
-        &mut self,
-        index: ThinkIndex,
-        world: &mut World,
-        before: &Snapshot,
-        tick: Tick,
-    ) {
-        let (function, crew) = (self.program.function(index), &self.meter.crew);
-        let Code::Exclusive(step) = &function.code else { unreachable!("the builder pairs them") };
-        let start = crew.now();
-        if let Err(panic) =
-            catch_unwind(AssertUnwindSafe(|| step(world, &Step { tick, before, crew })))
-        {
-            resume_unwind(TickError::from_panic(panic, tick, Some(&function.name), None));
-        }
-        let sample = Sample { think: index, calls: 1, time: crew.now().saturating_sub(start) };
-        self.scratch.output.add_outbox().samples.push(sample);
-        self.meter.lap(Phase::Think);
-    }
-
-    fn audit_exclusive(&mut self, think: ThinkIndex, world: &WorldState, stage: u32) {
-        let mut hasher = StateHasher::default();
-        hasher.add(world);
-        let hashes = hasher.finish().map(|made| Hashes { made, ..Hashes::default() });
-        let trace = Trace { round: Round { stage, number: 0 }, place: None, think, hashes };
-        self.scratch.output.add_outbox().traces.push(trace);
     }
 
     /// What the last tick left for the self-check.

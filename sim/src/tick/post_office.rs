@@ -65,7 +65,7 @@ impl PostOffice {
                 Sorting::Opening => self.dead_letters += post.astray.len() as u64,
             }
         }
-        let chunks = scene.past.chunk_count();
+        let chunks = scene.rows().chunk_count();
         if sorting == Sorting::Last || chunks == 0 {
             return;
         }

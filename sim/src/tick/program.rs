@@ -1,12 +1,21 @@
 //! The registered thinks, handlers and steps: everything about a simulation that is not state.
 
+use std::any::TypeId;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
-use nextthink_core::World;
-use nextthink_core::engine::TypeMap;
+use nextthink_core::engine::{Chunk, TypeMap};
+use nextthink_core::{World, WorldState};
 
+use crate::hook::Removed;
+use crate::message::{Hook, Message, Occasion};
+use crate::reduction::Reductions;
+use crate::routine::Routines;
+use crate::routine::registry::Registry;
+use crate::routine::runner::{Closer, Scheduler};
 use crate::space::level::LevelFinder;
 use crate::think::Step;
 use crate::think::name::{Schedulable, ThinkId, ThinkIndex};
@@ -16,6 +25,8 @@ use crate::think::runner::{HandlerRunner, ThinkRunner};
 pub enum Timing {
     Every(NonZeroU32),
     WhenDue,
+    /// When an entity's routines are due, after its other thinks.
+    Routines,
 }
 
 pub type Exclusive = Box<dyn Fn(&mut World, &Step<'_>) + Send + Sync>;
@@ -38,6 +49,12 @@ pub enum Stage {
     Exclusive(ThinkIndex),
 }
 
+/// A hook, and the kind of its message.
+pub struct Hooked {
+    pub hook: Hook,
+    kind: u32,
+}
+
 #[derive(Default)]
 pub struct Program {
     pub functions: Vec<Function>,
@@ -47,6 +64,12 @@ pub struct Program {
     pub message_kinds: TypeMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
+    /// By occasion, then in the order in which they were first handled.
+    hooked: Vec<Hooked>,
+    pub registry: Registry,
+    /// The handlers that wake routines, by the name and with the kind of their message.
+    pub wakers: BTreeMap<Cow<'static, str>, (u32, Box<dyn HandlerRunner>)>,
+    pub reductions: Reductions,
     pub level: LevelFinder,
     #[cfg(feature = "save")]
     pub loading: crate::save::Loading,
@@ -55,6 +78,65 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn message_kind<M: Message>(&mut self) -> u32 {
+        *self.message_kinds.entry(TypeId::of::<M>()).or_insert_with(|| {
+            let kind = self.handlers.len() as u32;
+            self.handlers.push(Vec::new());
+            self.hooked.extend(M::HOOK.map(|hook| Hooked { hook, kind }));
+            self.hooked.sort_by_key(|it| it.hook.occasion);
+            #[cfg(feature = "save")]
+            self.loading.add_message::<M>();
+            kind
+        })
+    }
+
+    /// Adds what runs routines, after all that was registered.
+    pub fn add_library(&mut self) {
+        for (message, (kind, waker)) in std::mem::take(&mut self.wakers) {
+            let index = self.add(format!("routines awaiting {message}"), Code::Handler(waker));
+            self.handlers[kind as usize].push(index);
+        }
+        let closer = self.add("closing routines".into(), Code::Handler(Box::new(Closer)));
+        let kind = self.message_kind::<Removed<Routines>>();
+        self.handlers[kind as usize].push(closer);
+        self.add("routines".into(), Code::Think(Box::new(Scheduler), Timing::Routines));
+        #[cfg(feature = "save")]
+        self.loading.finish(self.registry.clone());
+    }
+
+    fn add(&mut self, name: String, code: Code) -> ThinkIndex {
+        let name = format!("nextthink::{name}");
+        self.functions.push(Function { id: ThinkId::of(&name), name, code });
+        self.last()
+    }
+
+    /// The think that runs routines, once the library has been added.
+    #[inline]
+    pub fn last(&self) -> ThinkIndex {
+        ThinkIndex(self.functions.len() as u32 - 1)
+    }
+
+    /// The hooks that can be called for in `world`.
+    pub fn hooks(&self, world: &WorldState, occasion: Occasion) -> impl Iterator<Item = &Hooked> {
+        self.hooked
+            .iter()
+            .filter(move |it| it.hook.occasion == occasion && (it.hook.is_known)(world))
+    }
+
+    /// Those that a despawn can call for.
+    pub fn farewells(&self, world: &WorldState) -> impl Iterator<Item = &Hooked> {
+        self.hooks(world, Occasion::Removed).chain(self.hooks(world, Occasion::Despawned))
+    }
+
+    pub fn has_farewell(&self, chunk: &Chunk) -> bool {
+        let mut hooks = self.hooked.iter().filter(|it| it.hook.occasion != Occasion::Added);
+        hooks.any(|it| (it.hook.applies)(chunk) && self.is_handled(it, chunk))
+    }
+
+    pub fn is_handled(&self, hooked: &Hooked, chunk: &Chunk) -> bool {
+        self.handlers(hooked.kind).any(|(_, handler)| handler.matches(chunk))
+    }
+
     #[inline]
     pub fn function(&self, index: ThinkIndex) -> &Function {
         &self.functions[index.0 as usize]

@@ -1,16 +1,21 @@
 //! One stage of a tick: think, deliver, commit.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use nextthink_core::World;
 use nextthink_core::engine::{ChunkId, ChunkMut, clear_for_reuse};
 use nextthink_jobs::{Crew, Job};
 
 use super::agenda::Agenda;
-use super::inquiry;
+use super::farewell::Farewell;
+use super::inquiry::{self, Attempt};
 use super::job::{Mode, Scene};
+use super::notices::Notices;
 use super::post_office::{PostOffice, Sorting};
 use super::roster::Roster;
+use super::wave::Wave;
+use crate::errand::Errand;
 use crate::forecast::{Quota, Round};
 use crate::message::Parcel;
 use crate::meter::{BatchKind, Meter};
@@ -28,8 +33,8 @@ const THINK_ROUND: u32 = 1;
 #[derive(Default)]
 pub struct Output {
     /// One for each job, in job order. The first `used` are of this tick.
-    outboxes: Vec<Outbox>,
-    used: usize,
+    pub(super) outboxes: Vec<Outbox>,
+    pub(super) used: usize,
     used_before: usize,
     pub post_office: PostOffice,
     pub roster: Roster,
@@ -37,6 +42,10 @@ pub struct Output {
     pub ignored_commands: u64,
     /// The round that began last.
     pub round: Round,
+    pub farewell: Farewell,
+    pub notices: Notices,
+    /// Those that were started in this tick.
+    pub errands: Vec<Arc<Errand>>,
     awake: Vec<ChunkId>,
 }
 
@@ -83,7 +92,7 @@ impl Output {
 
 pub struct StageRun<'a> {
     pub number: u32,
-    pub inquiry: Option<Round>,
+    pub attempt: Attempt<'a>,
     pub scene: Scene<'a>,
     pub world: &'a mut World,
     pub output: &'a mut Output,
@@ -108,24 +117,25 @@ impl StageRun<'_> {
         }
 
         self.think(thinks);
+        self.deliver_replies(&mut unsorted, 0);
+        self.conclude(first, Wave::MAIN)
+    }
+
+    /// Delivers what the outboxes from `unsorted` on have sent, and the replies, in a block of rounds.
+    pub(super) fn deliver_replies(&mut self, unsorted: &mut usize, block: u32) {
         for round in 0..=DELIVERY_ROUNDS {
             let sorting = if round < DELIVERY_ROUNDS { Sorting::Middle } else { Sorting::Last };
-            if !self.deliver(&mut unsorted, THINK_ROUND + 1 + round, sorting) {
+            if !self.deliver(unsorted, block + THINK_ROUND + 1 + round, sorting) {
                 break;
             }
         }
-
-        let jobs = &self.output.outboxes[first..self.output.used];
-        self.output.ignored_commands += self.world.commit(jobs, self.meter) as u64;
-        self.meter.lap(Phase::Commit);
-        !jobs.is_empty()
     }
 
     fn begin_round(&mut self, number: u32) -> Round {
         self.output.round = Round { stage: self.number, number };
         self.scene.round = self.output.round;
         // No round follows that of an inquiry.
-        if self.inquiry == Some(self.output.round) {
+        if self.attempt.inquiry == Some(self.output.round) {
             self.scene.mode = Mode::Inquiry;
         }
         self.output.round
@@ -172,7 +182,7 @@ impl StageRun<'_> {
     }
 
     /// Delivers the messages of the outboxes from `unsorted` on. Returns whether there were any.
-    fn deliver(&mut self, unsorted: &mut usize, number: u32, sorting: Sorting) -> bool {
+    pub(super) fn deliver(&mut self, unsorted: &mut usize, number: u32, sorting: Sorting) -> bool {
         let senders = std::mem::replace(unsorted, self.output.used)..self.output.used;
         let Output { outboxes, post_office, .. } = &mut *self.output;
         if outboxes[senders.clone()].iter().all(|outbox| !outbox.has_post) {
@@ -186,14 +196,13 @@ impl StageRun<'_> {
         let (chunks, inboxes) = self.output.post_office.inboxes();
         deal(&mut self.scene, round, chunks, outboxes);
         let (scene, senders) = (&self.scene, &earlier[senders]);
-        let salt = self.number * (DELIVERY_ROUNDS + 2) + number;
         let jobs = self.world.chunks_mut(chunks).zip(&mut *outboxes).zip(inboxes);
         self.meter.run(
             BatchKind::Deliver,
             jobs,
             |it| Some(it.0.0.id()),
             |(work, inbox), job, crew| {
-                scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders, salt));
+                scene.run_job(work, (job, crew), |job| inbox.deliver(job, senders));
             },
         );
         self.output.roster.disturb(chunks.iter().copied());
