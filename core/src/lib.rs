@@ -119,6 +119,7 @@ pub mod engine {
     #[doc(hidden)]
     pub use crate::query::terms::BorrowVisitor;
     pub use crate::query::{Access, Warmed};
+    pub use crate::resource::SharedResource;
     pub use crate::shelf::{Shelf, capacity_to_keep, clear_for_reuse};
     pub use crate::storage::chunk::Chunk;
     pub use crate::storage::free::FreeSlots;

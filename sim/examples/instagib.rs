@@ -41,7 +41,7 @@ mod instagib {
 
     open_enum!(enum Beam: Harm { Rail });
 
-    fn gib(cx: &mut Think, damage: &Damage, next: &mut NextHandler<Damage, &Health>) {
+    fn gib(cx: &mut Think, damage: &Damage, next: &mut InnerHandler<Damage, &Health>) {
         let fatal = Damage(next.components().0, Beam::Rail.into());
         next.call(cx, if damage.1 == Harm::Bullet { &fatal } else { damage });
     }

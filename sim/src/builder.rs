@@ -110,19 +110,8 @@ impl Builder {
     /// What handlers send is delivered in a further round. What is still under way
     /// 8 rounds after the thinks waits for the next tick.
     pub fn on_message<M: 'static, F: HandlerFn<M>>(mut self, handler: F) -> Self {
-        let (index, program) = (self.next_index(), &mut self.program);
-        let kind = *program.message_kinds.entry(TypeId::of::<F::Message>()).or_insert_with(|| {
-            let (name, path) = (F::Message::name(), type_name::<F::Message>());
-            if let Some(other) = self.message_names.insert(name.clone(), path) {
-                self.first_error.get_or_insert(NameClash::new(&name, other, path).into());
-            }
-            #[cfg(feature = "save")]
-            program.loading.add_message::<F::Message>();
-            program.handlers.push(Vec::new());
-            program.handlers.len() as u32 - 1
-        });
-        program.handlers[kind as usize].push(index);
-        self.inventory.note_message::<F::Message>();
+        let (index, kind) = (self.next_index(), self.message_kind::<F::Message>());
+        self.program.handlers[kind as usize].push(index);
         self.learn::<F::Query>().register::<F>(runner::handler(handler).map(Code::Handler))
     }
 
@@ -251,6 +240,7 @@ impl Builder {
             return Err(error);
         }
         registration::link(all.registrations, &mut all.program, &mut all.inventory)?;
+        all.program.add_library();
         all.program.manifest = all.inventory.into_manifest()?.into();
         #[cfg(feature = "save")]
         {
@@ -293,6 +283,22 @@ impl Builder {
         self
     }
 
+    pub(crate) fn message_kind<M: Message>(&mut self) -> u32 {
+        if !self.program.message_kinds.contains_key(&TypeId::of::<M>()) {
+            let (name, path) = (M::name(), type_name::<M>());
+            if let Some(other) = self.message_names.insert(name.clone(), path) {
+                self.fail(NameClash::new(&name, other, path));
+            }
+        }
+        self.inventory.note_message::<M>();
+        self.program.message_kind::<M>()
+    }
+
+    /// Makes `build` fail, with this error unless there was an earlier one.
+    pub(crate) fn fail(&mut self, error: impl Into<BuildError>) {
+        self.first_error.get_or_insert(error.into());
+    }
+
     fn next_index(&self) -> ThinkIndex {
         ThinkIndex(self.registrations.len() as u32)
     }
@@ -304,11 +310,6 @@ impl Builder {
     pub(crate) fn register_as<F: 'static>(mut self, role: Result<Role, AliasError>) -> Self {
         self.registrations.push(Registration::of::<F>(role, self.inventory.owner, self.stage));
         self
-    }
-
-    /// Makes `build` fail, with this error unless there was an earlier one.
-    pub(crate) fn refuse(&mut self, error: impl Into<BuildError>) {
-        self.first_error.get_or_insert(error.into());
     }
 
     pub(crate) fn check_range(&mut self, setting: &'static str, value: u64, min: u64, max: u64) {

@@ -2,12 +2,16 @@
 
 extern crate self as nextthink;
 
+mod background;
 mod builder;
 mod classes;
+mod errand;
 mod error;
 mod event;
 mod forecast;
+mod gameplay;
 mod homes;
+mod hook;
 mod input;
 mod limits;
 mod manifest;
@@ -18,8 +22,10 @@ mod mutation;
 mod open_enum;
 mod parallel;
 mod recovery;
+mod reduction;
 mod registration;
 mod rollback;
+mod routine;
 #[cfg(feature = "save")]
 pub mod save;
 mod select;
@@ -37,6 +43,7 @@ pub use classes::{Class, Handle, Is, IsA, Member, Spawner, UnknownClass};
 pub use error::{BuildError, Culprit, Fault, ModuleError, TickError};
 pub use event::Event;
 pub use glam;
+pub use hook::{Added, Despawned, Removed};
 pub use input::{Input, InputError, InputSender};
 pub use limits::Limits;
 #[cfg(feature = "save")]
@@ -63,12 +70,13 @@ pub use open_enum::{Open, Variants};
 pub use parallel::ParallelQuery;
 pub use recovery::OnPanic;
 pub use rollback::RollbackError;
+pub use routine::{Ending, IntoPlan, Next, Own, Plan, Routine, Routines, wait};
 pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};
 pub use think::{
-    Batch, HandlerFn, Next, NextHandler, NextThink, Random, Step, Think, ThinkFn, ThinkRef,
+    Batch, HandlerFn, InnerHandler, InnerThink, NextThink, Random, Step, Think, ThinkFn, ThinkRef,
 };
 
 /// Reading the interpolation log, adapters, and the log that a client fills by hand.
@@ -87,8 +95,9 @@ pub mod prelude {
     pub use crate::log::ReadLog;
     pub use crate::space::{Layer, Position, Shape, Space};
     pub use crate::{
-        Batch, Blend, Component, Disabled, Entity, Message, NextThink, ParallelQuery, Resource,
-        Simulation, Snapshot, StateHash, Step, Think, Tick, With, Without, World,
+        Added, Batch, Blend, Component, Despawned, Disabled, Ending, Entity, IntoPlan, Message,
+        Next, NextThink, Own, ParallelQuery, Removed, Resource, Routine, Routines, Simulation,
+        Snapshot, StateHash, Step, Think, Tick, With, Without, World, wait,
     };
-    pub use crate::{Class, Handle, Is, Module, Next, NextHandler, Open, class, open_enum};
+    pub use crate::{Class, Handle, InnerHandler, InnerThink, Is, Module, Open, class, open_enum};
 }

@@ -13,7 +13,7 @@ impl Builder {
     /// Adds a class and its ancestors, so that they can be spawned by name and loaded from saves.
     pub fn class<C: Class>(mut self) -> Self {
         if let Err(error) = self.program.classes.add::<C>() {
-            self.refuse(error);
+            self.fail(error);
         }
         if TypeId::of::<C::Parent>() != TypeId::of::<C>() {
             self = self.class::<C::Parent>();

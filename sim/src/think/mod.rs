@@ -1,6 +1,7 @@
 //! Think functions: how they are named, called and scheduled, and what they can do.
 
 mod batch;
+pub mod chore;
 mod context;
 mod function;
 pub mod mutator;
@@ -16,7 +17,7 @@ pub mod trace;
 pub use batch::Batch;
 pub use context::Think;
 pub use function::{HandlerFn, ThinkFn, ThinkRef};
-pub use mutator::{Next, NextHandler};
+pub use mutator::{InnerHandler, InnerThink};
 pub use next_think::NextThink;
 pub use random::Random;
 pub use step::Step;

@@ -22,16 +22,16 @@ use crate::message::{LetterId, Message};
 /// What comes after a [mutator of a think](crate::Builder::mutate_think): another, or the think.
 ///
 /// `Q` is what the mutator borrows of its entity: a query, such as `(&mut Health, &Armour)`.
-pub struct Next<'a, Q = ()> {
+pub struct InnerThink<'a, Q = ()> {
     hop: Hop<'a, Q>,
     inner: &'a dyn ThinkRunner,
 }
 
-impl<Q: Query> Next<'_, Q> {
+impl<Q: Query> InnerThink<'_, Q> {
     /// Runs the next in line for this entity, now.
     #[inline]
     pub fn call(&mut self, cx: &mut Think<'_>) {
-        self.hop.go_on(cx.out, |chunk, rows, pass, out| {
+        self.hop.go_on(cx, |chunk, rows, pass, out| {
             self.inner.run(chunk, Rows::Only(rows), pass, out);
         });
     }
@@ -43,20 +43,22 @@ impl<Q: Query> Next<'_, Q> {
     }
 }
 
-/// [`Next`], for a [mutator of a handler](crate::Builder::mutate_handler) of `M`.
-pub struct NextHandler<'a, M, Q = ()> {
+/// [`InnerThink`], for a [mutator of a handler](crate::Builder::mutate_handler) of `M`.
+pub struct InnerHandler<'a, M, Q = ()> {
     hop: Hop<'a, Q>,
     inner: &'a dyn HandlerRunner,
-    delivery: Delivery,
     message: PhantomData<fn(&M)>,
 }
 
-impl<M: Message, Q: Query> NextHandler<'_, M, Q> {
-    /// Hands `message` to the next in line, now, unless this entity has despawned itself.
+impl<M: Message, Q: Query> InnerHandler<'_, M, Q> {
+    /// Hands `message` to the next in line, now. An entity that has despawned itself gets only
+    /// the messages of hooks.
     #[inline]
     pub fn call(&mut self, cx: &mut Think<'_>, message: &M) {
-        let deliveries = &[Delivery { letter: LetterId { pile: 0, index: 0 }, ..self.delivery }];
-        self.hop.go_on(cx.out, |chunk, rows, pass, out| {
+        let (sender, ordinal, row) = (cx.sender, cx.ordinal, self.hop.row);
+        let letter = LetterId { pile: 0, index: 0 };
+        let deliveries = &[Delivery { sender, ordinal, row, letter, outbox: 0, kind: 0 }];
+        self.hop.go_on(cx, |chunk, rows, pass, out| {
             let mail =
                 Mail { deliveries, rows, senders: &[], passed_on: Some(message as &dyn Any) };
             self.inner.run(chunk, mail, pass, out);
@@ -92,7 +94,7 @@ impl<Q: Query> Hop<'_, Q> {
     #[inline]
     fn go_on(
         &mut self,
-        out: &mut Outbox,
+        cx: &mut Think<'_>,
         run: impl FnOnce(ChunkMut<'_>, &[Row], &Pass<'_>, &mut Outbox),
     ) {
         let repeated;
@@ -105,16 +107,16 @@ impl<Q: Query> Hop<'_, Q> {
         };
         self.calls += 1;
         let (chunk, row) = (self.chunk.reborrow(), self.row);
-        blaming(self.target, row, pass, out, |out| run(chunk, &[row], pass, out));
+        blaming(self.target, cx, |cx| run(chunk, &[row], pass, cx.out));
     }
 }
 
 /// Lays a panic in `run` at the door of `name`, unless a function further in has been blamed.
 #[inline]
-fn blaming(name: &str, row: Row, pass: &Pass<'_>, out: &mut Outbox, run: impl FnOnce(&mut Outbox)) {
-    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run(out))) {
-        out.culprit = Some(Culprit::Entity(pass.entities[usize::from(row)]));
-        resume_unwind(TickError::from_panic(panic, pass.tick, Some(name), out.culprit));
+fn blaming(name: &str, cx: &mut Think<'_>, run: impl FnOnce(&mut Think<'_>)) {
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| run(cx))) {
+        cx.out.culprit = Some(Culprit::Entity(cx.entity()));
+        resume_unwind(TickError::from_panic(panic, cx.tick, Some(name), cx.out.culprit));
     }
 }
 
@@ -139,7 +141,7 @@ struct Mutated<F, Q, R: ?Sized, M = ()> {
 }
 
 pub fn think<Q: Query + 'static>(
-    function: impl Fn(&mut Think<'_>, &mut Next<'_, Q>) + Send + Sync + 'static,
+    function: impl Fn(&mut Think<'_>, &mut InnerThink<'_, Q>) + Send + Sync + 'static,
     access: Access<Q>,
     inner: Box<dyn ThinkRunner>,
     names: Names,
@@ -148,7 +150,7 @@ pub fn think<Q: Query + 'static>(
 }
 
 pub fn handler<M: Message, Q: Query + 'static>(
-    function: impl Fn(&mut Think<'_>, &M, &mut NextHandler<'_, M, Q>) + Send + Sync + 'static,
+    function: impl Fn(&mut Think<'_>, &M, &mut InnerHandler<'_, M, Q>) + Send + Sync + 'static,
     access: Access<Q>,
     inner: Box<dyn HandlerRunner>,
     names: Names,
@@ -177,7 +179,7 @@ impl<F, Q: Query, R: ?Sized, M> Mutated<F, Q, R, M> {
 
 impl<F, Q: Query> ThinkRunner for Mutated<F, Q, dyn ThinkRunner>
 where
-    F: Fn(&mut Think<'_>, &mut Next<'_, Q>) + Send + Sync,
+    F: Fn(&mut Think<'_>, &mut InnerThink<'_, Q>) + Send + Sync,
 {
     fn matches(&self, chunk: &Chunk) -> bool {
         self.inner.matches(chunk)
@@ -197,10 +199,10 @@ where
         };
         let own = self.own_pass(pass);
         for row in all.chain(listed.iter().copied()) {
-            let mut next = Next { hop: self.hop(chunk.reborrow(), row, pass), inner: &*self.inner };
-            blaming(&self.names.mutator, row, pass, out, |out| {
-                (self.function)(&mut Think::new(&own, out, row.into()), &mut next);
-            });
+            let mut next =
+                InnerThink { hop: self.hop(chunk.reborrow(), row, pass), inner: &*self.inner };
+            let cx = &mut Think::new(&own, out, row.into());
+            blaming(&self.names.mutator, cx, |cx| (self.function)(cx, &mut next));
         }
     }
 
@@ -216,7 +218,7 @@ where
 
 impl<F, Q: Query, M: Message> HandlerRunner for Mutated<F, Q, dyn HandlerRunner, M>
 where
-    F: Fn(&mut Think<'_>, &M, &mut NextHandler<'_, M, Q>) + Send + Sync,
+    F: Fn(&mut Think<'_>, &M, &mut InnerHandler<'_, M, Q>) + Send + Sync,
 {
     fn matches(&self, chunk: &Chunk) -> bool {
         self.inner.matches(chunk)
@@ -236,32 +238,22 @@ where
         if !Q::matches(&chunk) {
             return self.inner.run(chunk, mail, pass, out);
         }
-        let (own, mut handled) = (self.own_pass(pass), 0);
-        for &delivery @ Delivery { sender, outbox, letter, ordinal, row, .. } in mail.deliveries {
-            if out.commands.doomed().contains(row.into()) {
-                continue;
-            }
-            let message = &mail.pile(outbox, letter)[letter.index as usize];
-            let hop = self.hop(chunk.reborrow(), row, pass);
-            let mut next = NextHandler { hop, inner: &*self.inner, delivery, message: PhantomData };
-            blaming(&self.names.mutator, row, pass, out, |out| {
-                let mut cx = Think { sender, ordinal, ..Think::new(&own, out, row.into()) };
-                (self.function)(&mut cx, message, &mut next);
-            });
-            handled += 1;
-        }
-        handled
+        mail.hand_over(&self.own_pass(pass), out, |mut cx, message| {
+            let hop = self.hop(chunk.reborrow(), cx.row as Row, pass);
+            let mut next = InnerHandler { hop, inner: &*self.inner, message: PhantomData };
+            blaming(&self.names.mutator, &mut cx, |cx| (self.function)(cx, message, &mut next));
+        })
     }
 }
 
-impl<Q> std::fmt::Debug for Next<'_, Q> {
+impl<Q> std::fmt::Debug for InnerThink<'_, Q> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Next").field(&self.hop.target).finish()
+        f.debug_tuple("InnerThink").field(&self.hop.target).finish()
     }
 }
 
-impl<M, Q> std::fmt::Debug for NextHandler<'_, M, Q> {
+impl<M, Q> std::fmt::Debug for InnerHandler<'_, M, Q> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("NextHandler").field(&self.hop.target).finish()
+        f.debug_tuple("InnerHandler").field(&self.hop.target).finish()
     }
 }

@@ -59,13 +59,40 @@ pub struct Mail<'a> {
 impl<'a> Mail<'a> {
     /// The pile that has a letter.
     #[inline]
-    pub fn pile<M: Message>(&self, outbox: u32, letter: LetterId) -> &'a [M] {
+    fn pile<M: Message>(&self, outbox: u32, letter: LetterId) -> &'a [M] {
         match self.passed_on {
             None => self.senders[outbox as usize].post.letters.pile_of(letter),
             Some(message) => {
                 std::slice::from_ref(message.downcast_ref().expect("the builder checks"))
             }
         }
+    }
+
+    /// Calls `handle` with each message, and returns their number. An entity that has despawned
+    /// itself gets only those of hooks.
+    #[inline(always)]
+    pub fn hand_over<M: Message>(
+        self,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+        mut handle: impl FnMut(Think<'_>, &M),
+    ) -> usize {
+        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
+        for &Delivery { sender, outbox, letter, ordinal, row, .. } in self.deliveries {
+            let row = usize::from(row);
+            if M::HOOK.is_some() || !out.commands.doomed().contains(row) {
+                if source != Some((outbox, letter.pile)) {
+                    source = Some((outbox, letter.pile));
+                    pile = self.pile(outbox, letter);
+                }
+                let message = &pile[letter.index as usize];
+                let blame = Blame { pass, out, row };
+                handle(Think { sender, ordinal, ..Think::new(pass, blame.out, row) }, message);
+                std::mem::forget(blame);
+                handled += 1;
+            }
+        }
+        handled
     }
 }
 
@@ -132,7 +159,8 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
 impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
+        F::Query::matches(chunk)
+            && (F::Message::HOOK.is_some() || !Access::<F::Query>::passes_over(chunk))
     }
 
     fn column_hash(&self) -> ColumnHash<'_> {
@@ -141,22 +169,14 @@ impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
         let mut columns = Columns::write(chunk, self.access, Rows::Only(mail.rows));
-        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
-        for &Delivery { sender, outbox, letter, ordinal, row, .. } in mail.deliveries {
-            let row = usize::from(row);
-            if !out.commands.doomed().contains(row) {
-                if source != Some((outbox, letter.pile)) {
-                    source = Some((outbox, letter.pile));
-                    pile = mail.pile(outbox, letter);
-                }
-                let message = &pile[letter.index as usize];
-                let blame = Blame { pass, out, row };
-                let mut cx = Think { sender, ordinal, ..Think::new(pass, blame.out, row) };
-                self.function.call(&mut cx, message, columns.at(row));
-                std::mem::forget(blame);
-                handled += 1;
-            }
-        }
-        handled
+        mail.hand_over(
+            pass,
+            out,
+            #[inline(always)]
+            |mut cx, message| {
+                let item = columns.at(cx.row);
+                self.function.call(&mut cx, message, item);
+            },
+        )
     }
 }

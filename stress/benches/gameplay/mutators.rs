@@ -27,15 +27,15 @@ fn heal(heal: &Heal, health: &mut Health) {
     health.0 += heal.0;
 }
 
-fn pass_think(cx: &mut Think, next: &mut Next) {
+fn pass_think(cx: &mut Think, next: &mut InnerThink) {
     next.call(cx);
 }
 
-fn pass_message(cx: &mut Think, heal: &Heal, next: &mut NextHandler<Heal>) {
+fn pass_message(cx: &mut Think, heal: &Heal, next: &mut InnerHandler<Heal>) {
     next.call(cx, heal);
 }
 
-fn cap_message(cx: &mut Think, heal: &Heal, next: &mut NextHandler<Heal, &Health>) {
+fn cap_message(cx: &mut Think, heal: &Heal, next: &mut InnerHandler<Heal, &Health>) {
     let room = u32::MAX - next.components().0;
     next.call(cx, &Heal(heal.0.min(room)));
 }

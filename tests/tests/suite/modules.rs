@@ -89,7 +89,7 @@ fn bytes_give_the_manifest_back_and_damaged_ones_never_panic() {
         }
     );
     let tinted = Module::new("tinted", 7, |game| {
-        game.variants::<Colour>().mutate_think("counting::count_up", |_, _: &mut Next| ())
+        game.variants::<Colour>().mutate_think("counting::count_up", |_, _: &mut InnerThink| ())
     });
     let ours = manifest([counting(1), tinted]);
     let bytes = ours.to_bytes();
