@@ -106,7 +106,9 @@ impl Agenda {
     /// Returns a tick before which no more are due.
     #[inline]
     fn run_routines(&mut self, job: &mut ChunkJob<'_>) -> Tick {
-        let Some(deadlines) = &mut self.routines else { return Tick(u64::MAX) };
+        // Only in the first stage, or a module that adds another would start them earlier.
+        let routines = self.routines.as_mut().filter(|_| job.round.stage == 0);
+        let Some(deadlines) = routines else { return Tick(u64::MAX) };
         deadlines.catch_up::<Routines>(&job.chunk, job.pass.tick);
         self.rows.clear();
         deadlines.take_due(job.pass.tick, &mut self.rows);

@@ -225,6 +225,18 @@ fn an_idle_module_changes_nothing_wherever_it_is_added() {
 }
 
 #[test]
+fn the_stages_of_an_idle_module_start_no_routine_early() {
+    let outcome = |game: Builder| {
+        let game = game.think(|cx: &mut Think, _: &Count| _ = cx.spawn(Routines::new(wait(5))));
+        let mut sim = game.build().unwrap();
+        sim.world_mut().spawn(Count(0));
+        run(&mut sim, 3);
+        hash(&sim)
+    };
+    assert_eq!(outcome(with([bystander()])), outcome(inline()));
+}
+
+#[test]
 fn modules_share_their_stages() {
     let writer = |name, first: u64| {
         let write = |number| move |diary: &mut Diary| diary.0.push(number);
