@@ -33,6 +33,10 @@ impl Errand {
         self.answer.get_or_init(|| (level.clone(), (job.solve)(&**self.request, level)))
     }
 
+    pub fn name(&self, jobs: &Jobs) -> fn() -> Cow<'static, str> {
+        jobs.get(&**self.request).name
+    }
+
     /// Lends `visit` the answer for the level of `world`.
     pub fn with_answer<R>(
         &self,
@@ -62,6 +66,7 @@ type Solve = dyn Fn(&dyn Any, &SharedResource) -> Boxed + Send + Sync;
 
 /// The function that answers one type of request.
 pub struct Job {
+    name: fn() -> Cow<'static, str>,
     level: fn(&WorldState) -> Option<SharedResource>,
     level_name: Cow<'static, str>,
     solve: Box<Solve>,
@@ -88,7 +93,7 @@ impl Jobs {
             Contained::new(Box::new(solve(request, level.get().expect("the job found it"))))
         };
         let (level, level_name) = (WorldState::share_resource::<L>, L::name());
-        let job = Job { level, level_name, solve: Box::new(solve) };
+        let job = Job { name: Q::name, level, level_name, solve: Box::new(solve) };
         self.0.insert(TypeId::of::<Q>(), Arc::new(job)).is_none()
     }
 

@@ -10,6 +10,10 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../../docs/routines.md")]
+    struct Routines;
+    #[doc = include_str!("../../docs/entities.md")]
+    struct Entities;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
     #[doc = include_str!("../../docs/races.md")]

@@ -59,6 +59,7 @@ impl ThinkRunner for Scheduler {
     fn run(&self, mut chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         let Rows::Only(listed) = rows else { unreachable!("routines run when they are due") };
         chunk.write::<Routines>(rows);
+        out.commands.doomed().merge(chunk.doomed());
         for &row in listed {
             Think::visit(pass, out, row.into(), |cx| stepper(cx, &mut chunk).run(Stimulus::Time));
         }

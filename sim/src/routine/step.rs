@@ -102,6 +102,7 @@ impl<'a, 'm> Stepper<'a, 'm> {
         while let Some(Some(errand)) =
             self.routines().edit_backlog(|it| it.errands.pop_front_if(|it| it.due <= now))
         {
+            self.cx.note_routine(errand.name(&registry.jobs));
             errand.with_answer(&registry.jobs, world, |answer| self.cx.send_to_self(answer));
         }
     }
@@ -134,6 +135,7 @@ impl<'a, 'm> Stepper<'a, 'm> {
             }
             (Some(Frame::Routine { cue: Cue::Job(errand), .. }), _) => {
                 let (errand, jobs) = (errand.clone(), &self.cx.registry().jobs);
+                self.cx.note_routine(errand.name(jobs));
                 errand.with_answer(jobs, world, |answer| self.resume(stack, Some(answer)))
             }
             _ => self.resume(stack, None),

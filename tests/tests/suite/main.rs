@@ -1,17 +1,21 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod adapters;
+mod background_jobs;
 mod builder;
 mod client_log;
 mod compaction;
 mod components;
 mod conditions;
 mod crews;
+mod disabling;
+mod families;
 mod find;
 mod fragile;
 mod graphs;
 mod grids;
 mod hash;
+mod hooks;
 mod inputs;
 mod late_ticks;
 mod limits;
@@ -26,9 +30,11 @@ mod queries;
 mod random;
 mod readers;
 mod records;
+mod reductions;
 mod restore;
 mod rewind;
 mod rollback;
+mod routines;
 mod row_order;
 mod saving;
 mod schedules;

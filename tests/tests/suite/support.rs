@@ -55,6 +55,21 @@ pub fn on_every_crew(scene: impl Fn(Builder) -> Simulation) {
     }
 }
 
+/// Runs `ticks` more ticks. A save loaded into `game`, and a rollback, must go the same way.
+#[track_caller]
+pub fn assert_resumes(sim: &mut Simulation, ticks: u64, game: impl Fn(Builder) -> Builder) {
+    let (start, mut file) = (sim.snapshot().tick(), Vec::new());
+    sim.snapshot().save(&mut file).unwrap();
+    let mut loaded = game(inline().executor(eager_crew(2))).load(&*file).unwrap();
+    assert_eq!(hash(&loaded), hash(sim), "as loaded");
+    run(sim, ticks);
+    run(&mut loaded, ticks);
+    assert_eq!(hash(&loaded), hash(sim), "after a load");
+    sim.rollback(start).unwrap();
+    run(sim, ticks);
+    assert_eq!(hash(&loaded), hash(sim), "after a rollback");
+}
+
 pub fn run(sim: &mut Simulation, ticks: u64) {
     (0..ticks).for_each(|_| sim.tick().unwrap());
 }
