@@ -1,6 +1,7 @@
 //! Tests of the public API, in one binary so that they link once.
 
 mod adapters;
+mod background_jobs;
 mod builder;
 mod classes;
 mod client_log;
@@ -8,11 +9,14 @@ mod compaction;
 mod components;
 mod conditions;
 mod crews;
+mod disabling;
+mod families;
 mod find;
 mod fragile;
 mod graphs;
 mod grids;
 mod hash;
+mod hooks;
 mod inputs;
 mod late_ticks;
 mod limits;
@@ -30,10 +34,12 @@ mod queries;
 mod random;
 mod readers;
 mod records;
+mod reductions;
 mod remap;
 mod restore;
 mod rewind;
 mod rollback;
+mod routines;
 mod row_order;
 mod saving;
 mod schedules;

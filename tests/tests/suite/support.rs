@@ -55,6 +55,21 @@ pub fn on_every_crew(scene: impl Fn(Builder) -> Simulation) {
     }
 }
 
+/// Runs `ticks` more ticks. A save loaded into `game`, and a rollback, must go the same way.
+#[track_caller]
+pub fn assert_resumes(sim: &mut Simulation, ticks: u64, game: impl Fn(Builder) -> Builder) {
+    let (start, mut file) = (sim.snapshot().tick(), Vec::new());
+    sim.snapshot().save(&mut file).unwrap();
+    let mut loaded = game(inline().executor(eager_crew(2))).load(&*file).unwrap();
+    assert_eq!(hash(&loaded), hash(sim), "as loaded");
+    run(sim, ticks);
+    run(&mut loaded, ticks);
+    assert_eq!(hash(&loaded), hash(sim), "after a load");
+    sim.rollback(start).unwrap();
+    run(sim, ticks);
+    assert_eq!(hash(&loaded), hash(sim), "after a rollback");
+}
+
 pub fn run(sim: &mut Simulation, ticks: u64) {
     (0..ticks).for_each(|_| sim.tick().unwrap());
 }
@@ -138,19 +153,13 @@ pub fn in_every_way(
     world: impl Fn() -> World,
     ticks: u64,
 ) -> Simulation {
-    let play = |builder: Builder| {
+    let start = |builder: Builder, ticks| {
         let mut sim = game(builder).world(world()).build().unwrap();
         run(&mut sim, ticks);
         sim
     };
-    on_every_crew(play);
-    let mut sim = play(inline().rollback(ticks as usize));
-    let expected = hash(&sim);
-    sim.rollback(Tick(ticks / 2)).unwrap();
-    let mut loaded = game(inline().self_check()).load(bytes_of(&sim).as_slice()).unwrap();
-    for sim in [&mut sim, &mut loaded] {
-        run(sim, ticks - ticks / 2);
-        assert_eq!(hash(sim), expected);
-    }
+    on_every_crew(|builder| start(builder, ticks));
+    let mut sim = start(inline().rollback(ticks as usize), ticks / 2);
+    assert_resumes(&mut sim, ticks - ticks / 2, |builder| game(builder.self_check()));
     sim
 }
