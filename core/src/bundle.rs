@@ -17,11 +17,15 @@ pub trait Bundle: Sized + Send + Sync + 'static {
     fn unpack(self, sink: &mut impl Sink);
 }
 
+/// Is shown the types of a bundle.
 pub trait TypeVisitor {
+    /// Notes the next type.
     fn visit<T: Component>(&mut self);
 }
 
+/// Is given the values of a bundle.
 pub trait Sink {
+    /// Takes the next value.
     fn take<T: Component>(&mut self, value: T);
 }
 

@@ -19,6 +19,7 @@
 extern crate self as nextthink_core;
 
 mod bundle;
+mod changes;
 #[cfg(feature = "save")]
 #[doc(hidden)]
 pub mod codec;
@@ -52,6 +53,7 @@ mod type_map;
 mod world;
 
 pub use bundle::Bundle;
+pub use changes::Changes;
 pub use component::Component;
 pub use disabled::Disabled;
 pub use entity::Entity;
@@ -103,6 +105,7 @@ pub mod traits {
 
 /// The parts that a tick is built from. Games have no use for them.
 pub mod engine {
+    pub use crate::bundle::{Sink, TypeVisitor};
     pub use crate::commit::{Commands, CommitPass, Spread};
     pub use crate::contain::{Contained, contain};
     pub use crate::family::Family;

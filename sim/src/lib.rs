@@ -11,6 +11,7 @@ mod input;
 mod limits;
 mod message;
 mod meter;
+pub mod pace;
 mod parallel;
 mod recovery;
 mod rollback;
@@ -37,9 +38,9 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
-    AliasError, AttachError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor,
-    Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash,
-    Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
+    AliasError, AttachError, Blend, Bundle, Changes, Columns, CommitRecord, ComponentId,
+    Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment,
+    NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
     StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
@@ -51,7 +52,7 @@ pub use select::indices_where;
 pub use simulation::Simulation;
 pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};
-pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, ThinkRef};
+pub use think::{Batch, HandlerFn, NextThink, Random, Step, Think, ThinkFn, ThinkRef, Timer};
 
 /// Reading the interpolation log, adapters, and the log that a client fills by hand.
 pub mod log {

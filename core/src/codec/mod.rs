@@ -36,19 +36,36 @@ type Build<T> = dyn Fn(&Source<'_>) -> Result<Vec<T>, Fault> + Send + Sync;
 
 pub struct Codec<T> {
     pub(crate) schema: Schema,
-    variant_of: fn(&T) -> usize,
+    variant_of: Box<dyn Fn(&T) -> usize + Send + Sync>,
     visit: Box<Visit<T>>,
     build: Box<Build<T>>,
 }
 
-impl<T> Codec<T> {
+impl<T: 'static> Codec<T> {
     pub fn new(
         schema: Schema,
         variant_of: fn(&T) -> usize,
         visit: impl Fn(&[T], &mut Visitor<'_>) -> Result<(), Fault> + Send + Sync + 'static,
         build: impl Fn(&Source<'_>) -> Result<Vec<T>, Fault> + Send + Sync + 'static,
     ) -> Self {
+        let variant_of = Box::new(variant_of);
         Self { schema, variant_of, visit: Box::new(visit), build: Box::new(build) }
+    }
+
+    /// The codec of a type that holds just a `T`, and is saved as that is.
+    pub fn wrapped<W: 'static>(self, wrap: fn(T) -> W, inner: fn(&W) -> &T) -> Codec<W>
+    where
+        T: Clone,
+    {
+        let Self { schema, variant_of, visit, build } = self;
+        Codec {
+            schema,
+            variant_of: Box::new(move |value| variant_of(inner(value))),
+            visit: Box::new(move |values, visitor| {
+                visit(&values.iter().map(inner).cloned().collect::<Vec<_>>(), visitor)
+            }),
+            build: Box::new(move |source| Ok(build(source)?.into_iter().map(wrap).collect())),
+        }
     }
 
     pub(crate) fn encode(&self, values: &[T], out: &mut Vec<u8>) -> Result<(), Fault> {
@@ -57,7 +74,7 @@ impl<T> Codec<T> {
         if let [only] = &mut counts[..] {
             *only = values.len();
         } else {
-            for variant in values.iter().map(self.variant_of) {
+            for variant in values.iter().map(&self.variant_of) {
                 counts[variant] += 1;
                 out.put(u16::try_from(variant).map_err(|_| "it has too many variants")?);
             }
@@ -71,7 +88,7 @@ impl<T> Codec<T> {
     }
 
     fn compare(&self, pair: &[T; 2]) -> Option<Mismatch> {
-        let variants = pair.each_ref().map(self.variant_of);
+        let variants = pair.each_ref().map(&self.variant_of);
         if variants[0] != variants[1] {
             return Some(Mismatch::whole(variants.map(|it| self.schema.variants[it].name.clone())));
         }
@@ -88,7 +105,7 @@ pub struct Savable<T> {
     pub hash: fn(&T, &mut StateHasher),
 }
 
-impl<T: Clone> Savable<T> {
+impl<T: Clone + 'static> Savable<T> {
     /// The first field in which two values differ.
     pub fn compare(&self, pair: [&T; 2]) -> Option<Mismatch> {
         let hashes = pair.map(|value| field::hash_of([value], self.hash));

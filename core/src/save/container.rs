@@ -24,6 +24,7 @@ pub struct Format {
 impl Format {
     pub const SAVE: Self = Self { magic: b"NTHKSAVE", name: "save" };
     pub const REPLAY: Self = Self { magic: b"NTHKPLAY", name: "replay" };
+    pub const PACKET: Self = Self { magic: b"NTHKMOVE", name: "packet" };
 
     pub fn write_header(self, out: &mut impl Write) -> io::Result<()> {
         out.write_all(&[&self.magic[..], &VERSION.to_le_bytes()].concat())

@@ -10,6 +10,7 @@ use super::saver::Saver;
 use crate::codec::{Mismatch, Savable};
 use crate::component::Component;
 use crate::contain::Contained;
+use crate::remap::Remapper;
 use crate::resource::{Resource, Resources};
 use crate::storage::buffer::Buffer;
 use crate::storage::descriptor::Descriptor;
@@ -24,6 +25,7 @@ pub trait ColumnSaver: Send + Sync {
     fn recipe(&self) -> Recipe<Buffer>;
     /// Compares a row of each of two columns.
     fn compare(&self, pair: [(&Buffer, usize); 2]) -> Option<Mismatch>;
+    fn remap(&self, column: &mut Buffer, remapper: &mut Remapper);
 }
 
 pub trait ResourceSaver: Send + Sync {
@@ -53,6 +55,10 @@ impl<T: Component> ColumnSaver for Of<T> {
 
     fn compare(&self, pair: [(&Buffer, usize); 2]) -> Option<Mismatch> {
         component::<T>().compare(pair.map(|(column, row)| &column.as_slice()[row]))
+    }
+
+    fn remap(&self, column: &mut Buffer, remapper: &mut Remapper) {
+        column.as_mut_slice().iter_mut().for_each(|value| T::remap(value, remapper));
     }
 }
 

@@ -84,6 +84,12 @@ impl<'a> Loader<'a> {
         if let Some(decoded) = self.columns.get(&column) {
             return Ok(decoded.clone());
         }
+        let decoded = Counted::new(self.decode(column)?);
+        self.columns.insert(column, decoded.clone());
+        Ok(decoded)
+    }
+
+    pub(super) fn decode(&mut self, column: ColumnRef) -> Result<Buffer, LoadError> {
         let bytes = self.pages[column.page];
         let mut cursor = Cursor(bytes);
         let rows = cursor.count()?;
@@ -91,7 +97,7 @@ impl<'a> Loader<'a> {
             return Err(LoadError::Corrupt("a column is longer than a chunk"));
         }
         self.spend(BYTES_PER_COLUMN + rows + bytes.len())?;
-        let decoded = Counted::new(match &self.types[column.type_number] {
+        Ok(match &self.types[column.type_number] {
             (name, Shape::Fields(schema)) => self.catalogue.components.read(name, schema, bytes)?,
             (_, Shape::Bytes(descriptor)) => {
                 let (mut buffer, size) =
@@ -102,9 +108,7 @@ impl<'a> Loader<'a> {
                 cursor.finish()?;
                 buffer
             }
-        });
-        self.columns.insert(column, decoded.clone());
-        Ok(decoded)
+        })
     }
 
     /// The number and bytes of the next page.

@@ -10,6 +10,7 @@ pub(crate) mod erased;
 mod error;
 #[cfg(not(target_family = "wasm"))]
 mod file;
+mod group;
 pub(crate) mod loader;
 mod recipe;
 pub(crate) mod saver;
@@ -24,6 +25,8 @@ pub use error::{LoadError, SaveError};
 pub mod engine {
     pub use super::catalogue::Catalogue;
     pub use super::container::{Format, read_frame, read_only_frame, write_frame};
+    pub use super::error::guarded;
+    pub use super::group::Group;
     pub use super::loader::Loader;
     pub use super::recipe::{Recipe, Recipes};
     pub use super::saver::Saver;

@@ -4,6 +4,8 @@ mod compact;
 mod dynamic;
 mod edit;
 mod rewind;
+#[cfg(feature = "save")]
+mod rows;
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -10,6 +10,7 @@ pub mod pass;
 mod random;
 pub mod runner;
 mod step;
+mod timer;
 pub mod trace;
 
 pub use batch::Batch;
@@ -18,3 +19,4 @@ pub use function::{HandlerFn, ThinkFn, ThinkRef};
 pub use next_think::NextThink;
 pub use random::Random;
 pub use step::Step;
+pub use timer::Timer;
