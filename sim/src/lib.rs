@@ -26,6 +26,8 @@ pub mod space;
 mod stats;
 mod think;
 mod tick;
+#[cfg(feature = "save")]
+pub mod worlds;
 
 pub use builder::Builder;
 pub use error::{BuildError, Culprit, Fault, TickError};

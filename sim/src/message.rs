@@ -47,6 +47,8 @@ pub trait AnyMessage: Any + Send + Sync {
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
     #[cfg(feature = "save")]
     fn savable(&self) -> &dyn crate::save::SavableMessage;
+    #[cfg(feature = "save")]
+    fn rewrite(&mut self, remapper: &mut Remapper);
 }
 
 impl<M: Message> AnyMessage for M {
@@ -65,6 +67,11 @@ impl<M: Message> AnyMessage for M {
     #[cfg(feature = "save")]
     fn savable(&self) -> &dyn crate::save::SavableMessage {
         self
+    }
+
+    #[cfg(feature = "save")]
+    fn rewrite(&mut self, remapper: &mut Remapper) {
+        self.remap(remapper);
     }
 }
 

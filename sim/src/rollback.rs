@@ -80,6 +80,12 @@ impl Recent {
         Some(&mut self.undone.front_mut()?.inputs)
     }
 
+    /// [`next_inputs`](Self::next_inputs), for reading.
+    #[cfg(feature = "save")]
+    pub fn repeated_inputs(&self) -> Option<&[Input]> {
+        Some(&self.undone.front()?.inputs)
+    }
+
     /// The snapshots before the latest, oldest first.
     pub fn snapshots(&self) -> impl DoubleEndedIterator<Item = &Arc<Snapshot>> {
         let expired = self.past.len().saturating_sub(self.depth);

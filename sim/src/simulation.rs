@@ -96,6 +96,7 @@ impl Simulation {
             Ok((next, offenders)) => {
                 let handled = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
                 (self.is_edited, self.origin, self.offenders) = (false, origin, offenders);
+                self.ticker.forwarded.clear();
                 let before = self.publish(next);
                 self.recent.push(before, handled);
                 self.ticker.meter.lap(Phase::Publish);
@@ -217,6 +218,7 @@ impl Simulation {
         self.world.rewind(WorldState::clone(snapshot));
         (self.is_edited, self.origin) = (false, Origin::default());
         self.offenders.clear();
+        self.ticker.forwarded.clear();
         let mut extra = TickState { level: self.latest.extra().level, ..snapshot.extra().clone() };
         let log = self.latest.log().empty_unless_like(snapshot.log()).map_or_else(
             || snapshot.log().clone(),
@@ -247,6 +249,22 @@ impl Simulation {
     #[cfg_attr(not(feature = "save"), allow(dead_code))]
     pub(crate) fn last_inputs(&self) -> Option<&[Input]> {
         self.recent.last_inputs().filter(|_| self.origin.is_from_inputs)
+    }
+
+    /// Adds the inputs in the channel to those that the next tick handles, if it will take any.
+    #[cfg(feature = "save")]
+    pub(crate) fn take_in_inputs(&mut self) {
+        if !self.is_resimulating() {
+            self.inputs.drain_channel();
+        }
+    }
+
+    /// What the next tick delivers before its thinks, apart from the inputs still in the channel.
+    #[cfg(feature = "save")]
+    pub(crate) fn waiting_mail(&self) -> impl Iterator<Item = &crate::message::Parcel> {
+        let inputs = self.recent.repeated_inputs().unwrap_or(&self.inputs.pending);
+        let held = self.latest.extra().mail.iter().chain(&self.ticker.forwarded);
+        held.chain(inputs.iter().map(|input| &input.0))
     }
 
     /// Returns the snapshot that was the latest.

@@ -10,6 +10,7 @@ use super::mail;
 use crate::message::{AnyMessage, Message};
 use crate::space::{Layer, Position, Shape, TileGrid};
 use crate::think::NextThink;
+use crate::worlds::{InTransit, Ledger, Origin, Transfer};
 
 pub struct Loading {
     pub catalogue: Catalogue,
@@ -24,6 +25,9 @@ impl Default for Loading {
     fn default() -> Self {
         let mut catalogue = Catalogue::default();
         catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family)>();
+        catalogue.add_bundle::<(Transfer, InTransit)>();
+        catalogue.add_resource::<Origin>();
+        catalogue.add_resource::<Ledger>();
         catalogue.add_resource::<TileGrid>();
         #[cfg(feature = "bsp")]
         catalogue.add_resource::<crate::space::QuakeLevel>();

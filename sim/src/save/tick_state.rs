@@ -1,7 +1,7 @@
 //! Saves, loads and compares what the tick keeps beside the world.
 
 use hashbrown::HashMap;
-use nextthink_core::codec::Put;
+use nextthink_core::codec::{Cursor, Put};
 use nextthink_core::save::engine::{Extra, Loader, Saver};
 use nextthink_core::save::{Difference, LoadError, SaveError};
 use nextthink_core::{Disabled, WorldState};
@@ -35,7 +35,8 @@ pub fn load(
     program: &Program,
 ) -> Result<TickState, LoadError> {
     let seed = loader.cursor.get()?;
-    check_schedules(loader, world, program)?;
+    let schedules = world.query::<(&NextThink, Option<&Disabled>)>().map(|(next, _)| next);
+    check_schedules(&mut loader.cursor, schedules, program)?;
     Ok(TickState {
         seed,
         think_names: program.loading.think_names.clone(),
@@ -46,20 +47,19 @@ pub fn load(
 }
 
 /// Fails if an entity waits for a think that the saving program had and this one lacks.
-fn check_schedules(
-    loader: &mut Loader<'_>,
-    world: &WorldState,
+pub fn check_schedules<'a>(
+    cursor: &mut Cursor<'_>,
+    schedules: impl Iterator<Item = &'a NextThink>,
     program: &Program,
 ) -> Result<(), LoadError> {
     let mut lost = HashMap::new();
-    for _ in 0..loader.cursor.count()? {
-        let name = loader.cursor.text()?;
+    for _ in 0..cursor.count()? {
+        let name = cursor.text()?;
         if !program.schedulable.by_id.contains_key(&ThinkId::of(name)) {
             lost.insert(ThinkId::of(name), name);
         }
     }
-    let every = world.query::<(&NextThink, Option<&Disabled>)>().map(|(next, _)| next);
-    let mut scheduled = every.filter(|next| next.due().is_some());
+    let mut scheduled = schedules.filter(|next| next.due().is_some());
     scheduled.find_map(|next| lost.get(&next.think())).map_or(Ok(()), |&name| {
         let remedy =
             "register it with `Builder::think_when_due`, and `named` if its name has changed";

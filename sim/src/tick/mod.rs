@@ -30,7 +30,7 @@ use crate::error::TickError;
 use crate::forecast::{Round, Undealt};
 use crate::input::Input;
 use crate::limits::{Budget, Limits};
-use crate::message::Message;
+use crate::message::{Message, Parcel};
 use crate::meter::Meter;
 use crate::snapshot::{Snapshot, TickState};
 use crate::space::index::Index;
@@ -71,7 +71,9 @@ impl Scratch {
 /// Computes each snapshot from the one before.
 pub struct Ticker {
     pub program: Program,
-    limits: Limits,
+    pub limits: Limits,
+    /// Messages that came with entities from another world. They are part of the host's edits.
+    pub forwarded: Vec<Parcel>,
     pub meter: Meter,
     /// Whether ticks leave traces for the self-check.
     pub is_audited: bool,
@@ -83,6 +85,7 @@ impl Ticker {
         Self {
             program,
             limits,
+            forwarded: Vec::new(),
             meter: Meter::new(crew),
             is_audited: false,
             scratch: Scratch::default(),
@@ -133,7 +136,8 @@ impl Ticker {
             let past = sealed.as_deref().unwrap_or(start);
             has_changed = match &self.program.stages[number] {
                 Stage::Thinks(thinks) => {
-                    let mail = latest.extra().mail.iter().chain(inputs.iter().map(|it| &it.0));
+                    let held = latest.extra().mail.iter().chain(&self.forwarded);
+                    let mail = held.chain(inputs.iter().map(|it| &it.0));
                     let scene = Scene {
                         program: &self.program,
                         past,
