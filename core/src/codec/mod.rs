@@ -18,6 +18,7 @@ mod source;
 mod visitor;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 pub use bytes::{Cursor, Malformed, Put};
 pub use field::{Field, Mismatch, show_hash};
@@ -66,6 +67,11 @@ impl<T: 'static> Codec<T> {
             }),
             build: Box::new(move |source| Ok(build(source)?.into_iter().map(wrap).collect())),
         }
+    }
+
+    /// Each part of the schema, such as ``field `0` ``, with what it is.
+    pub fn describe(&self) -> BTreeMap<String, String> {
+        self.schema.describe()
     }
 
     pub(crate) fn encode(&self, values: &[T], out: &mut Vec<u8>) -> Result<(), Fault> {

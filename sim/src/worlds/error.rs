@@ -4,7 +4,7 @@ use nextthink_core::Entity;
 use nextthink_core::save::{LoadError, SaveError};
 
 use super::terms::WorldId;
-use crate::modules::ManifestMismatch;
+use crate::manifest::{BadManifest, ManifestMismatch};
 
 /// An error of one of the worlds.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,9 +38,12 @@ pub enum TransferError {
     /// The destination is the world that they are in.
     #[error("the entity is in {0} already")]
     AlreadyThere(WorldId),
-    /// The two worlds do not have the same modules.
+    /// The two worlds do not have the same modules. "Here" is the destination.
     #[error(transparent)]
     Manifest(#[from] ManifestMismatch),
+    /// The manifest in a parcel cannot be read.
+    #[error(transparent)]
+    BadManifest(#[from] BadManifest),
     /// The destination has no room.
     #[error("the world would have {entities} entities, and `Limits::entities` is {limit}")]
     Full {

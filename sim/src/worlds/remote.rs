@@ -15,7 +15,7 @@ use super::packet::{Contents, Packet, Waybill, digest, unseal};
 use super::set::{Move, Worlds, oldest_kept};
 use super::terms::WorldId;
 use super::{border, cargo};
-use crate::modules::Manifest;
+use crate::manifest::Manifest;
 use crate::simulation::Simulation;
 
 /// None of this is state. Losing the last two only delays or repeats packets.
@@ -167,7 +167,7 @@ fn admit(
     manifest: &[u8],
     cargo: &[u8],
 ) -> Result<Entity, TransferError> {
-    destination.manifest().check(&Manifest::from_bytes(manifest)?)?;
+    destination.manifest().compare(&Manifest::from_bytes(manifest)?)?;
     border::admit(destination, &cargo::catalogue(destination), from, cargo)
 }
 

@@ -190,7 +190,7 @@ impl Worlds {
             return self.ship(from, *to, members, cargo).map(|()| None);
         };
         if !catalogues.contains_key(to) {
-            destination.manifest().check(self[from].manifest())?;
+            destination.manifest().compare(self[from].manifest())?;
             catalogues.insert(*to, cargo::catalogue(destination));
         }
         let root = border::admit(&mut self[*to], &catalogues[to], from, cargo)?;
