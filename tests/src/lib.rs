@@ -22,6 +22,10 @@ mod manual {
     struct Space;
     #[doc = include_str!("../../docs/saving.md")]
     struct Saving;
+    #[doc = include_str!("../../docs/loop.md")]
+    struct Loop;
+    #[doc = include_str!("../../docs/worlds.md")]
+    struct Worlds;
     #[doc = include_str!("../../docs/quake.md")]
     struct Quake;
 }

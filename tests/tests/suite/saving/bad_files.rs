@@ -4,16 +4,11 @@ use std::io::{self, Read};
 
 use nextthink::prelude::*;
 use nextthink::save::LoadError;
-use twox_hash::XxHash3_64;
 
 use super::game::{play, rules, start};
 use super::{bytes_of, holding};
+use crate::forgery::*;
 use crate::support::*;
-
-/// The magic and the version.
-const HEADER: usize = 12;
-/// With the frame's length and two checksums.
-const PAYLOAD_START: usize = HEADER + 24;
 
 fn small_save() -> Vec<u8> {
     let mut sim = start(inline(), 14, 5);
@@ -23,18 +18,6 @@ fn small_save() -> Vec<u8> {
 
 fn host() -> Simulation {
     rules(inline()).build().unwrap()
-}
-
-/// `save` with another length and payload, and checksums to match.
-fn resealed(save: &[u8], length: u64, payload: &[u8]) -> Vec<u8> {
-    let head = [length, XxHash3_64::oneshot(payload)].map(u64::to_le_bytes).concat();
-    [&save[..HEADER], &head, &XxHash3_64::oneshot(&head).to_le_bytes(), payload].concat()
-}
-
-fn edited(save: &[u8], edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let mut payload = save[PAYLOAD_START..].to_vec();
-    edit(&mut payload);
-    resealed(save, payload.len() as u64, &payload)
 }
 
 #[test]
