@@ -3,6 +3,7 @@
 mod adapters;
 mod builder;
 mod changes;
+mod classes;
 mod client_log;
 mod compaction;
 mod components;
@@ -20,7 +21,10 @@ mod limits;
 mod log;
 mod messages;
 mod model;
+mod modules;
+mod mutators;
 mod offenders;
+mod open_enums;
 mod overlaps;
 mod pace;
 mod parallel;
