@@ -35,6 +35,14 @@ pub enum BuildError {
     /// Modules, mutators, classes or open enums do not fit together.
     #[error(transparent)]
     Module(#[from] ModuleError),
+    /// Something that there can be one of was registered again.
+    #[error("the {kind} for `{name}` is registered twice")]
+    Twice {
+        /// What it is.
+        kind: &'static str,
+        /// The type that it is for.
+        name: String,
+    },
     /// `named` came before any think or handler.
     #[error("`named({0:?})` must follow the think, handler or exclusive step that it names")]
     NothingToName(String),

@@ -13,7 +13,7 @@ use crate::registration::Role;
 use crate::think::mutator::{self, Names};
 use crate::think::name::ThinkIndex;
 use crate::think::runner::{HandlerRunner, ThinkRunner};
-use crate::think::{Next, NextHandler, Think};
+use crate::think::{InnerHandler, InnerThink, Think};
 use crate::tick::program::{Code, Program};
 
 type Wrap<R> = Box<dyn FnOnce(Box<R>, Names) -> Box<R> + Send + Sync>;
@@ -32,11 +32,11 @@ pub struct Mutation {
 /// For mutators. Those of one target are called in the order in which they are registered.
 impl Builder {
     /// Runs `mutator` in place of the think named `target`, for the entities that also match `Q`.
-    /// It may [call](Next::call) the next in line, which in the end is the target.
+    /// It may [call](InnerThink::call) the next in line, which in the end is the target.
     pub fn mutate_think<Q, F>(self, target: impl Into<String>, mutator: F) -> Self
     where
         Q: Query + 'static,
-        F: Fn(&mut Think<'_>, &mut Next<'_, Q>) + Send + Sync + 'static,
+        F: Fn(&mut Think<'_>, &mut InnerThink<'_, Q>) + Send + Sync + 'static,
     {
         let wrapper = Access::check().map(|access| {
             Wrapper::Think(Box::new(move |inner, names| {
@@ -49,12 +49,12 @@ impl Builder {
     }
 
     /// Runs `mutator` in place of the handler named `target`, for the entities that also match `Q`.
-    /// It may [call](NextHandler::call) the next in line, with any message of that type.
+    /// It may [call](InnerHandler::call) the next in line, with any message of that type.
     pub fn mutate_handler<M, Q, F>(self, target: impl Into<String>, mutator: F) -> Self
     where
         M: Message,
         Q: Query + 'static,
-        F: Fn(&mut Think<'_>, &M, &mut NextHandler<'_, M, Q>) + Send + Sync + 'static,
+        F: Fn(&mut Think<'_>, &M, &mut InnerHandler<'_, M, Q>) + Send + Sync + 'static,
     {
         let wrapper = Access::check().map(|access| Wrapper::Handler {
             message: (TypeId::of::<M>(), M::name()),

@@ -118,7 +118,7 @@ fn number_repeats(registrations: &mut [Registration]) {
 fn describe(code: &Code, stage: u32) -> Traits {
     let timing = match code {
         Code::Think(_, Timing::Every(period)) => format!("every {period} in stage {stage}"),
-        Code::Think(_, Timing::WhenDue) => format!("when due in stage {stage}"),
+        Code::Think(..) => format!("when due in stage {stage}"),
         Code::Handler(_) => "on message".into(),
         Code::Exclusive(_) => format!("exclusive after stage {stage}"),
     };
@@ -140,7 +140,10 @@ fn place(mut functions: Vec<Unplaced>, program: &mut Program) {
         let Unplaced { registered, rust_type, function, .. } = unplaced;
         let is_same_stage = program.stage_numbers.last() == Some(&stage);
         match (&function.code, program.stages.last_mut()) {
-            (Code::Exclusive(_), _) => program.stages.push(Stage::Exclusive(index)),
+            (Code::Exclusive(_), _) => {
+                program.stages.push(Stage::Exclusive(index));
+                program.stage_numbers.push(function.id.0 | 1 << 31);
+            }
             (_, Some(Stage::Thinks(thinks))) if is_same_stage => thinks.end = after,
             _ => program.stages.push(Stage::Thinks(index..after)),
         }

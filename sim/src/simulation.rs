@@ -28,6 +28,8 @@ pub struct Simulation {
     recent: Recent,
     publisher: Publisher<TickState>,
     inputs: Inputs,
+    /// Messages that came with entities from another world. They are part of the host's edits.
+    pub(crate) forwarded: Vec<Input>,
     pub(crate) ticker: Ticker,
     on_panic: OnPanic,
     offenders: Vec<TickError>,
@@ -59,6 +61,7 @@ impl Simulation {
             recent,
             publisher,
             inputs,
+            forwarded: Vec::new(),
             ticker,
             on_panic,
             offenders: Vec::new(),
@@ -91,13 +94,18 @@ impl Simulation {
 
         self.offenders.clear();
         let start = sealed.as_ref().unwrap_or(latest);
+        // They go before the inputs, but are not kept with them: a rollback repeats their transfer.
+        let forwarded = self.forwarded.len();
+        inputs.splice(..0, self.forwarded.drain(..));
         let mut trial = Trial { ticker, world, latest, start, edits: &edits, inputs };
         let run = if trial.ticker.is_audited { Trial::run_twice } else { Trial::run };
-        match run(&mut trial, self.on_panic) {
+        let outcome = run(&mut trial, self.on_panic);
+        self.forwarded.extend(inputs.drain(..forwarded));
+        match outcome {
             Ok((next, offenders)) => {
                 let handled = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
                 (self.is_edited, self.origin, self.offenders) = (false, origin, offenders);
-                self.ticker.forwarded.clear();
+                self.forwarded.clear();
                 let before = self.publish(next);
                 self.recent.push(before, handled);
                 self.ticker.meter.lap(Phase::Publish);
@@ -218,13 +226,14 @@ impl Simulation {
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.recent.clear();
         self.go_to(snapshot);
+        self.ticker.has_lost_track_of_errands = true;
     }
 
     fn go_to(&mut self, snapshot: &Snapshot) {
         self.world.rewind(WorldState::clone(snapshot));
         (self.is_edited, self.origin) = (false, Origin::default());
         self.offenders.clear();
-        self.ticker.forwarded.clear();
+        self.forwarded.clear();
         let mut extra = TickState { level: self.latest.extra().level, ..snapshot.extra().clone() };
         let log = self.latest.log().empty_unless_like(snapshot.log()).map_or_else(
             || snapshot.log().clone(),
@@ -269,8 +278,8 @@ impl Simulation {
     #[cfg(feature = "save")]
     pub(crate) fn waiting_mail(&self) -> impl Iterator<Item = &crate::message::Parcel> {
         let inputs = self.recent.repeated_inputs().unwrap_or(&self.inputs.pending);
-        let held = self.latest.extra().mail.iter().chain(&self.ticker.forwarded);
-        held.chain(inputs.iter().map(|input| &input.0))
+        let inputs = self.forwarded.iter().chain(inputs).map(|input| &input.0);
+        self.latest.extra().mail.iter().chain(inputs)
     }
 
     /// Returns the snapshot that was the latest.

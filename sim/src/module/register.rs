@@ -39,7 +39,7 @@ impl Builder {
         let mut others = self.program.resources.iter();
         if let Some(other) = others.find(|it| it.name == name && it.rust_type.0 != rust_type.0) {
             let (name, first, second) = (name.to_string(), other.rust_type.1, rust_type.1);
-            self.refuse(ModuleError::Name { kind: "resource", name, first, second });
+            self.fail(ModuleError::Name { kind: "resource", name, first, second });
         }
         let insert = Box::new(move |world: &mut World| {
             if world.resource::<R>().is_none() {
@@ -63,7 +63,7 @@ impl Builder {
             self.inventory.note("variant", &format!("{}::{variant}", V::Base::NAME), [].into());
         }
         if let Err(error) = self.inventory.enums.add::<V>() {
-            self.refuse(error);
+            self.fail(error);
         }
         self
     }

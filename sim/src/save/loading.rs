@@ -8,6 +8,10 @@ use nextthink_core::save::engine::{Catalogue, Recipes};
 
 use super::mail;
 use crate::message::{AnyMessage, Message};
+use crate::routine::Routine;
+use crate::routine::codec::{self, Known, Locals};
+use crate::routine::registry::Registry;
+use crate::routine::watchers::Watchers;
 use crate::space::{Layer, Position, Shape, TileGrid};
 use crate::think::NextThink;
 use crate::worlds::{InTransit, Ledger, Origin, Transfer};
@@ -15,6 +19,7 @@ use crate::worlds::{InTransit, Ledger, Origin, Transfer};
 pub struct Loading {
     pub catalogue: Catalogue,
     pub messages: Recipes<Box<dyn AnyMessage>>,
+    pub routines: Recipes<Locals>,
     /// Of the thinks that can be scheduled.
     pub think_names: Arc<[String]>,
     /// Those that may differ from a save's.
@@ -26,7 +31,7 @@ pub struct Loading {
 impl Default for Loading {
     fn default() -> Self {
         let mut catalogue = Catalogue::default();
-        catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family)>();
+        catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family, Watchers)>();
         catalogue.add_bundle::<(Transfer, InTransit)>();
         catalogue.add_resource::<Origin>();
         catalogue.add_resource::<Ledger>();
@@ -35,12 +40,24 @@ impl Default for Loading {
         catalogue.add_resource::<crate::space::QuakeLevel>();
         let remedy = "handle it with `Builder::on_message`, or use `migrate_message` or `discard`";
         let messages = Recipes::new("message", remedy);
+        let remedy = "register it with `Builder::routine`, or use `migrate_routine`";
+        let routines = Recipes::new("routine", remedy);
         let (think_names, accepted_modules) = Default::default();
-        Self { catalogue, messages, think_names, accepted_modules, largest_save: 1 << 30 }
+        Self { catalogue, messages, routines, think_names, accepted_modules, largest_save: 1 << 30 }
     }
 }
 
 impl Loading {
+    pub fn add_routine<R: Routine>(&mut self) {
+        self.routines.add(codec::recipe(std::convert::identity::<R>));
+    }
+
+    /// Once all types have been added.
+    pub fn finish(&mut self, registry: Registry) {
+        let (routines, messages) = (self.routines.clone(), self.messages.clone());
+        self.catalogue.add_with_codec(codec::codec(Some(Known { routines, messages, registry })));
+    }
+
     pub fn add_message<M: Message>(&mut self) {
         self.messages.add(mail::recipe(std::convert::identity::<M>));
     }

@@ -9,6 +9,7 @@ use super::name::Schedulable;
 use crate::classes::ClassTable;
 use crate::forecast::{Allowance, Undealt};
 use crate::limits::Budget;
+use crate::routine::registry::Registry;
 use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,7 @@ pub struct Pass<'a> {
     pub(crate) tick: Tick,
     pub(crate) schedulable: &'a Schedulable,
     pub(crate) classes: &'a ClassTable,
+    pub(crate) registry: &'a Registry,
     pub(crate) budget: &'a Budget,
     pub(crate) undealt: &'a Undealt,
     /// In a piece of a job: the job's allowance, which the pieces use in turn.

@@ -25,7 +25,7 @@ pub fn admit(
     let (_, root) = handles[0];
     group.spawn(sim.world_mut(), &handles)?;
     notify(sim, root, Arrived { from });
-    sim.ticker.forwarded.extend(mail);
+    sim.forwarded.extend(mail.into_iter().map(Input));
     Ok(root)
 }
 
@@ -65,6 +65,6 @@ pub fn release(world: &mut World, members: &[Entity]) {
 /// A notice that nothing handles is no dead letter.
 fn notify<M: Message>(sim: &mut Simulation, target: Entity, notice: M) {
     if sim.ticker.program.message_kinds.contains_key(&TypeId::of::<M>()) {
-        sim.ticker.forwarded.push(Input::new(target, notice).0);
+        sim.forwarded.push(Input::new(target, notice));
     }
 }

@@ -15,6 +15,7 @@ use super::packet::{Contents, Packet, Waybill, digest, unseal};
 use super::set::{Move, Worlds, oldest_kept};
 use super::terms::WorldId;
 use super::{border, cargo};
+use crate::input::Input;
 use crate::manifest::Manifest;
 use crate::simulation::Simulation;
 
@@ -194,7 +195,7 @@ fn settle(
         };
         border::thaw(source.world_mut(), &shipment.members);
         border::refuse(source, shipment.root, waybill.to);
-        source.ticker.forwarded.extend(mail);
+        source.forwarded.extend(mail.into_iter().map(Input));
     }
     Ledger::account_mut(source.world_mut(), waybill.to).unanswered.remove(&waybill.number);
     Ok(())

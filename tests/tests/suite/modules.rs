@@ -89,7 +89,7 @@ fn bytes_give_the_manifest_back_and_damaged_ones_never_panic() {
         }
     );
     let tinted = Module::new("tinted", 7, |game| {
-        game.variants::<Colour>().mutate_think("counting::count_up", |_, _: &mut Next| ())
+        game.variants::<Colour>().mutate_think("counting::count_up", |_, _: &mut InnerThink| ())
     });
     let ours = manifest([counting(1), tinted]);
     let bytes = ours.to_bytes();
@@ -222,6 +222,18 @@ fn an_idle_module_changes_nothing_wherever_it_is_added() {
     };
     let alone = outcome(usize::MAX);
     (0..=steps.len()).for_each(|place| assert_eq!(outcome(place), alone, "at {place}"));
+}
+
+#[test]
+fn the_stages_of_an_idle_module_start_no_routine_early() {
+    let outcome = |game: Builder| {
+        let game = game.think(|cx: &mut Think, _: &Count| _ = cx.spawn(Routines::new(wait(5))));
+        let mut sim = game.build().unwrap();
+        sim.world_mut().spawn(Count(0));
+        run(&mut sim, 3);
+        hash(&sim)
+    };
+    assert_eq!(outcome(with([bystander()])), outcome(inline()));
 }
 
 #[test]

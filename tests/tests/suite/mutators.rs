@@ -14,7 +14,7 @@ fn base() -> Module {
 
 /// Writes `mark` before and after the next in line, and appends it to the note as a digit.
 fn marker(name: &str, mark: u64) -> Module {
-    let mutator = move |cx: &mut Think, note: &Note, next: &mut NextHandler<Note, &mut Diary>| {
+    let mutator = move |cx: &mut Think, note: &Note, next: &mut InnerHandler<Note, &mut Diary>| {
         next.components().0.push(mark);
         next.call(cx, &Note(note.0 * 10 + mark));
         next.components().0.push(mark);
@@ -45,7 +45,7 @@ fn mutators_nest_in_the_order_that_the_manifest_lists() {
 fn another_order_within_a_module_is_a_mismatch() {
     let manifest = |names: [&'static str; 2]| {
         let add = |game: Builder, name| {
-            game.mutate_think("base::count_up", |_, _: &mut Next| ()).named(name)
+            game.mutate_think("base::count_up", |_, _: &mut InnerThink| ()).named(name)
         };
         let pair = Module::new("pair", 1, move |game| names.into_iter().fold(game, add));
         inline().module(base()).module(pair).build().unwrap().manifest().clone()
@@ -56,8 +56,8 @@ fn another_order_within_a_module_is_a_mismatch() {
 
 #[test]
 fn a_mutator_replaces_or_repeats_only_for_the_entities_that_match_it() {
-    fn freeze(_: &mut Think, _: &mut Next<With<Tag>>) {}
-    fn repeat(cx: &mut Think, next: &mut Next<(&Count, &mut Diary)>) {
+    fn freeze(_: &mut Think, _: &mut InnerThink<With<Tag>>) {}
+    fn repeat(cx: &mut Think, next: &mut InnerThink<(&Count, &mut Diary)>) {
         (0..3).for_each(|_| next.call(cx));
         let (count, diary) = next.components();
         diary.0.push(count.0 as u64);
@@ -86,11 +86,12 @@ fn draw(cx: &mut Think, diary: &mut Diary) {
 
 #[test]
 fn the_target_draws_what_it_would_have_and_each_further_call_draws_afresh() {
-    let mutated = inline().think(draw).mutate_think("draw", |cx, next: &mut Next<&mut Diary>| {
-        draw(cx, next.components());
-        next.call(cx);
-        next.call(cx);
-    });
+    let mutated =
+        inline().think(draw).mutate_think("draw", |cx, next: &mut InnerThink<&mut Diary>| {
+            draw(cx, next.components());
+            next.call(cx);
+            next.call(cx);
+        });
     let mut draws = diary_after_a_note(mutated);
     assert_eq!(draws[1..2], diary_after_a_note(inline().think(draw)));
     draws.sort_unstable();
@@ -105,7 +106,7 @@ fn a_scheduled_think_is_mutated_when_it_is_due() {
         cx.think_in(1, ring);
     }
     let clock = Module::new("clock", 1, |game| game.think_when_due(ring));
-    let game = inline().module(clock).mutate_think("clock::ring", |cx, next: &mut Next| {
+    let game = inline().module(clock).mutate_think("clock::ring", |cx, next: &mut InnerThink| {
         next.call(cx);
         cx.think_in(3, ring);
     });
@@ -121,10 +122,11 @@ fn an_entity_that_has_despawned_itself_handles_nothing_more() {
         cx.emit(*note);
         cx.despawn();
     });
-    let game = game.named("die").mutate_handler("die", |cx, note, next: &mut NextHandler<Note>| {
-        next.call(cx, note);
-        next.call(cx, note);
-    });
+    let game =
+        game.named("die").mutate_handler("die", |cx, note, next: &mut InnerHandler<Note>| {
+            next.call(cx, note);
+            next.call(cx, note);
+        });
     let mut sim = game.build().unwrap();
     let entity = sim.world_mut().spawn(Tag);
     (1..=2).for_each(|it| sim.input_sender().send(entity, Note(it)).unwrap());
@@ -134,12 +136,28 @@ fn an_entity_that_has_despawned_itself_handles_nothing_more() {
 }
 
 #[test]
+fn a_hook_is_mutated_though_its_entity_is_ending() {
+    fn mourn(cx: &mut Think, _: &Despawned, count: &Count) {
+        cx.emit(Note(count.0 as u64));
+    }
+    fn flatter(cx: &mut Think, end: &Despawned, next: &mut InnerHandler<Despawned, &mut Count>) {
+        next.components().0 += 1;
+        next.call(cx, end);
+    }
+    let game = inline().think(|cx: &mut Think| cx.despawn()).on_message(mourn);
+    let mut sim = game.mutate_handler("mourn", flatter).build().unwrap();
+    sim.world_mut().spawn(Count(4));
+    run(&mut sim, 1);
+    assert!(sim.events::<Note>().map(|it| it.0).eq([5]));
+}
+
+#[test]
 fn a_wrong_target_is_a_build_error() {
     #[derive(Message, Clone)]
     struct Other;
-    fn on_think(_: &mut Think, _: &mut Next) {}
-    fn on_other(_: &mut Think, _: &Other, _: &mut NextHandler<Other>) {}
-    fn aliased(_: &mut Think, _: &mut Next<(&mut Count, &Count)>) {}
+    fn on_think(_: &mut Think, _: &mut InnerThink) {}
+    fn on_other(_: &mut Think, _: &Other, _: &mut InnerHandler<Other>) {}
+    fn aliased(_: &mut Think, _: &mut InnerThink<(&mut Count, &Count)>) {}
 
     let game = || inline().module(base()).exclusive(|_, _| ()).named("step");
     for (game, parts) in [
@@ -161,10 +179,10 @@ fn a_panic_is_laid_at_the_door_of_the_mutator_or_the_target() {
     fn fragile(count: &Count) {
         assert!(count.0 != 1);
     }
-    fn outer(cx: &mut Think, next: &mut Next) {
+    fn outer(cx: &mut Think, next: &mut InnerThink) {
         next.call(cx);
     }
-    fn inner(cx: &mut Think, next: &mut Next<&Count>) {
+    fn inner(cx: &mut Think, next: &mut InnerThink<&Count>) {
         next.call(cx);
         assert!(next.components().0 != 3);
     }
@@ -184,7 +202,7 @@ fn a_panic_is_laid_at_the_door_of_the_mutator_or_the_target() {
 fn the_self_check_sees_what_only_a_mutator_borrows() {
     let calls = AtomicI64::new(0);
     let game = inline().think(|_: &Tag| ()).named("idle").self_check();
-    let game = game.mutate_think("idle", move |_, next: &mut Next<&mut Count>| {
+    let game = game.mutate_think("idle", move |_, next: &mut InnerThink<&mut Count>| {
         next.components().0 = calls.fetch_add(1, Ordering::Relaxed);
     });
     let mut sim = game.build().unwrap();
@@ -202,7 +220,7 @@ fn mutators_give_the_same_bits_in_every_way() {
         count.0 += i64::from(cx.random().range(0..9));
         cx.send(link.0, Note(count.0 as u64));
     }
-    fn breed(cx: &mut Think, next: &mut Next<(&mut Count, &Link)>) {
+    fn breed(cx: &mut Think, next: &mut InnerThink<(&mut Count, &Link)>) {
         if cx.random().chance(0.1) {
             let (count, link) = next.components();
             cx.spawn((Count(std::mem::take(&mut count.0)), *link));
