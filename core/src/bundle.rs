@@ -23,7 +23,9 @@ pub trait TypeVisitor {
     fn visit<T: Component>(&mut self);
 }
 
+/// Is given the values of a bundle.
 pub trait Sink {
+    /// Takes the next value.
     fn take<T: Component>(&mut self, value: T);
 }
 

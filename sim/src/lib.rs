@@ -20,6 +20,7 @@ mod meter;
 mod module;
 mod mutation;
 mod open_enum;
+pub mod pace;
 mod parallel;
 mod recovery;
 mod reduction;
@@ -37,6 +38,8 @@ pub mod space;
 mod stats;
 mod think;
 mod tick;
+#[cfg(feature = "save")]
+pub mod worlds;
 
 pub use builder::Builder;
 pub use classes::{Class, Handle, Is, IsA, Member, Spawner, UnknownClass};
@@ -57,9 +60,9 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
-    AliasError, AttachError, Blend, Bundle, Columns, CommitRecord, ComponentId, Descriptor,
-    Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment, NameClash,
-    Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
+    AliasError, AttachError, Blend, Bundle, Changes, Columns, CommitRecord, ComponentId,
+    Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment,
+    NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
     StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
@@ -77,6 +80,7 @@ pub use snapshot::{Reader, Snapshot};
 pub use stats::{Phase, ThinkStats, TickStats};
 pub use think::{
     Batch, HandlerFn, InnerHandler, InnerThink, NextThink, Random, Step, Think, ThinkFn, ThinkRef,
+    Timer,
 };
 
 /// Reading the interpolation log, adapters, and the log that a client fills by hand.

@@ -28,6 +28,8 @@ pub struct Simulation {
     recent: Recent,
     publisher: Publisher<TickState>,
     inputs: Inputs,
+    /// Messages that came with entities from another world. They are part of the host's edits.
+    pub(crate) forwarded: Vec<Input>,
     pub(crate) ticker: Ticker,
     on_panic: OnPanic,
     offenders: Vec<TickError>,
@@ -59,6 +61,7 @@ impl Simulation {
             recent,
             publisher,
             inputs,
+            forwarded: Vec::new(),
             ticker,
             on_panic,
             offenders: Vec::new(),
@@ -91,12 +94,18 @@ impl Simulation {
 
         self.offenders.clear();
         let start = sealed.as_ref().unwrap_or(latest);
+        // They go before the inputs, but are not kept with them: a rollback repeats their transfer.
+        let forwarded = self.forwarded.len();
+        inputs.splice(..0, self.forwarded.drain(..));
         let mut trial = Trial { ticker, world, latest, start, edits: &edits, inputs };
         let run = if trial.ticker.is_audited { Trial::run_twice } else { Trial::run };
-        match run(&mut trial, self.on_panic) {
+        let outcome = run(&mut trial, self.on_panic);
+        self.forwarded.extend(inputs.drain(..forwarded));
+        match outcome {
             Ok((next, offenders)) => {
                 let handled = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
                 (self.is_edited, self.origin, self.offenders) = (false, origin, offenders);
+                self.forwarded.clear();
                 let before = self.publish(next);
                 self.recent.push(before, handled);
                 self.ticker.meter.lap(Phase::Publish);
@@ -224,6 +233,7 @@ impl Simulation {
         self.world.rewind(WorldState::clone(snapshot));
         (self.is_edited, self.origin) = (false, Origin::default());
         self.offenders.clear();
+        self.forwarded.clear();
         let mut extra = TickState { level: self.latest.extra().level, ..snapshot.extra().clone() };
         let log = self.latest.log().empty_unless_like(snapshot.log()).map_or_else(
             || snapshot.log().clone(),
@@ -254,6 +264,22 @@ impl Simulation {
     #[cfg_attr(not(feature = "save"), allow(dead_code))]
     pub(crate) fn last_inputs(&self) -> Option<&[Input]> {
         self.recent.last_inputs().filter(|_| self.origin.is_from_inputs)
+    }
+
+    /// Adds the inputs in the channel to those that the next tick handles, if it will take any.
+    #[cfg(feature = "save")]
+    pub(crate) fn take_in_inputs(&mut self) {
+        if !self.is_resimulating() {
+            self.inputs.drain_channel();
+        }
+    }
+
+    /// What the next tick delivers before its thinks, apart from the inputs still in the channel.
+    #[cfg(feature = "save")]
+    pub(crate) fn waiting_mail(&self) -> impl Iterator<Item = &crate::message::Parcel> {
+        let inputs = self.recent.repeated_inputs().unwrap_or(&self.inputs.pending);
+        let inputs = self.forwarded.iter().chain(inputs).map(|input| &input.0);
+        self.latest.extra().mail.iter().chain(inputs)
     }
 
     /// Returns the snapshot that was the latest.

@@ -12,6 +12,7 @@ pub mod pass;
 mod random;
 pub mod runner;
 mod step;
+mod timer;
 pub mod trace;
 
 pub use batch::Batch;
@@ -21,3 +22,4 @@ pub use mutator::{InnerHandler, InnerThink};
 pub use next_think::NextThink;
 pub use random::Random;
 pub use step::Step;
+pub use timer::Timer;

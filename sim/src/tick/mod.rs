@@ -75,7 +75,7 @@ impl Scratch {
 /// Computes each snapshot from the one before.
 pub struct Ticker {
     pub program: Program,
-    limits: Limits,
+    pub limits: Limits,
     pub meter: Meter,
     /// Whether ticks leave traces for the self-check.
     pub is_audited: bool,
