@@ -46,7 +46,9 @@ fn report(scene: &str, game: fn() -> Builder, mutate: fn(Builder) -> Builder) {
     });
     let [plain, one, eight] = median_ticks(sims).map(|tick| tick / f64::from(ENTITIES));
     let (first, further) = (one - plain, (eight - one) / 7.0);
-    println!("  {scene}: {plain:.1} ns unmutated, {first:.1} for the first hop, {further:.1} for each more");
+    println!(
+        "  {scene}: {plain:.1} ns unmutated, {first:.1} for the first hop, {further:.1} for each more"
+    );
 }
 
 pub fn run() {
