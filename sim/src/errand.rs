@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use nextthink_core::engine::{Contained, SharedResource, TypeMap};
-use nextthink_core::{Resource, StateHash, StateHasher, Tick, WorldState};
+use nextthink_core::{Remap, Remapper, Resource, StateHash, StateHasher, Tick, WorldState};
 
 use crate::message::{AnyMessage, Message};
 
@@ -52,6 +52,21 @@ impl Errand {
             (assumed, answer) if assumed.is(&level) => visit(&***answer),
             _ => visit(&**(job.solve)(&**self.request, &level)),
         }
+    }
+}
+
+impl Clone for Errand {
+    fn clone(&self) -> Self {
+        let request = Contained::new(self.request.duplicate());
+        Self { due: self.due, request, answer: OnceLock::new() }
+    }
+}
+
+impl Remap for Errand {
+    fn remap(&mut self, remapper: &mut Remapper) {
+        remapper.visit(&mut self.due);
+        self.request.rewrite(remapper);
+        self.answer.take();
     }
 }
 

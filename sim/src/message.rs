@@ -71,8 +71,8 @@ pub trait AnyMessage: Any + Send + Sync {
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
     #[cfg(feature = "save")]
     fn savable(&self) -> &dyn crate::save::SavableMessage;
-    #[cfg(feature = "save")]
     fn rewrite(&mut self, remapper: &mut Remapper);
+    fn duplicate(&self) -> Box<dyn AnyMessage>;
 }
 
 impl<M: Message> AnyMessage for M {
@@ -93,9 +93,12 @@ impl<M: Message> AnyMessage for M {
         self
     }
 
-    #[cfg(feature = "save")]
     fn rewrite(&mut self, remapper: &mut Remapper) {
         self.remap(remapper);
+    }
+
+    fn duplicate(&self) -> Box<dyn AnyMessage> {
+        Box::new(self.clone())
     }
 }
 

@@ -91,7 +91,10 @@ impl Writer {
                 locals.0.save(&mut writer.0)?;
                 writer.cue(cue)
             }
-            Frame::Wait { until } => Ok(writer.tagged(1, until.0)),
+            Frame::Wait { until } => {
+                writer.tagged(1, until.0);
+                Ok(())
+            }
             Frame::Parts { plan, started, since } => {
                 writer.tagged(2, since.0);
                 writer.0.bytes.put(*started);

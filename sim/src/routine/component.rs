@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use nextthink_core::{Component, Entity, StateHasher, Tick};
+use nextthink_core::{Component, Entity, Remapper, StateHasher, Tick};
 
 use super::frame::{Cue, NEVER, Stack};
 use super::locals::Routine;
@@ -17,8 +17,8 @@ const AT_ONCE: Tick = Tick(0);
 
 /// An entity's [routines](Routine): those under way, those queued, and its background jobs.
 ///
-/// They step after the entity's thinks. What a think or handler starts or cancels here takes effect
-/// in the same tick. Removing the component, or inserting another, cancels what it was running.
+/// They step after the entity's thinks of the first stage. What those or a handler start or cancel
+/// here takes effect in the same tick. Removing the component, or inserting another, cancels what it was running.
 /// Assigning to it through a reference would close nothing, so use [`cancel`](Self::cancel).
 pub struct Routines {
     /// No later than the next thing to do.
@@ -154,6 +154,12 @@ impl Component for Routines {
 
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.add(&(self.wake_at, self.is_cancelled, &self.stack, &self.backlog));
+    }
+
+    /// Whoever it waited for may have been left behind, so it looks at once.
+    fn remap(&mut self, remapper: &mut Remapper) {
+        remapper.visit(&mut (&mut self.stack, &mut self.backlog));
+        self.wake_at = AT_ONCE;
     }
 
     #[cfg(feature = "save")]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use nextthink_core::{Entity, StateHasher, Tick};
+use nextthink_core::engine::prefetch;
+use nextthink_core::{Entity, Remap, Remapper, StateHasher, Tick};
 use smallvec::SmallVec;
 
 use super::locals::Locals;
@@ -58,6 +59,22 @@ impl Stack {
                 rivals.iter().map(|it| it.deadline(now)).min().unwrap_or(NEVER)
             }
             None => NEVER,
+        }
+    }
+
+    /// Starts fetching what is `depth` pointers away on the way to the routine that runs next.
+    #[inline]
+    pub fn prefetch(&self, depth: usize) {
+        let Some(deeper) = depth.checked_sub(1) else {
+            return self.0.last().into_iter().for_each(|frame| prefetch(frame));
+        };
+        match self.0.last() {
+            Some(Frame::Routine { locals, .. }) => {
+                prefetch(std::ptr::from_ref(locals.as_any()).cast::<u8>());
+            }
+            Some(Frame::Race(rivals)) if deeper == 0 => rivals.iter().for_each(|it| prefetch(it)),
+            Some(Frame::Race(rivals)) => rivals.iter().for_each(|it| it.prefetch(deeper)),
+            _ => {}
         }
     }
 
@@ -130,5 +147,11 @@ impl Clone for Frame {
 impl StateHash for Stack {
     fn hash_state(&self, hasher: &mut StateHasher) {
         hasher.add(&*self.0);
+    }
+}
+
+impl Remap for Stack {
+    fn remap(&mut self, remapper: &mut Remapper) {
+        remapper.visit(&mut *self.0);
     }
 }

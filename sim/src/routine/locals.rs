@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use nextthink_core::{Component, StateHash, StateHasher};
+use nextthink_core::{Component, Remap, Remapper, StateHash, StateHasher};
 
 use super::next::{Flow, Next};
 use super::own::{Outcome, Own};
@@ -48,6 +48,7 @@ pub enum Ending {
 pub trait AnyRoutine: Any + Send + Sync {
     fn name(&self) -> fn() -> Cow<'static, str>;
     fn hash(&self, hasher: &mut StateHasher);
+    fn rewrite(&mut self, remapper: &mut Remapper);
     fn duplicate(&self) -> Locals;
     /// Returns false if `source` is of another type.
     fn assign(&mut self, source: &dyn Any) -> bool;
@@ -66,6 +67,10 @@ impl<R: Routine> AnyRoutine for R {
     fn hash(&self, hasher: &mut StateHasher) {
         hasher.add(&*R::name());
         self.hash_state(hasher);
+    }
+
+    fn rewrite(&mut self, remapper: &mut Remapper) {
+        self.remap(remapper);
     }
 
     fn duplicate(&self) -> Locals {
@@ -126,6 +131,12 @@ impl Clone for Locals {
         if !self.0.assign(source.as_any()) {
             *self = source.clone();
         }
+    }
+}
+
+impl Remap for Locals {
+    fn remap(&mut self, remapper: &mut Remapper) {
+        self.0.rewrite(remapper);
     }
 }
 

@@ -58,7 +58,13 @@ impl ThinkRunner for Scheduler {
 
     fn run(&self, mut chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         let Rows::Only(listed) = rows else { unreachable!("routines run when they are due") };
-        chunk.write::<Routines>(rows);
+        let column = chunk.write::<Routines>(rows).expect("it matched");
+        // Scattered rows miss the cache at each pointer, and this lets the misses overlap.
+        if listed.len() < column.len() / 4 {
+            for depth in 0..3 {
+                listed.iter().for_each(|&row| column[usize::from(row)].stack.prefetch(depth));
+            }
+        }
         out.commands.doomed().merge(chunk.doomed());
         for &row in listed {
             Think::visit(pass, out, row.into(), |cx| stepper(cx, &mut chunk).run(Stimulus::Time));

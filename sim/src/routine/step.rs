@@ -47,7 +47,12 @@ impl<'a, 'm> Stepper<'a, 'm> {
     /// The stack is out of the component meanwhile, so that routines can queue and cancel there.
     #[inline]
     pub fn run(&mut self, stimulus: Stimulus<'_>) {
-        let routines = self.routines();
+        let Self { cx, me, .. } = self;
+        let routines = routines_of(me);
+        if routines.is_urgent() {
+            // They may have come from another world.
+            routines.for_each_errand(|errand| cx.add_chore(Chore::Launch(errand.clone())));
+        }
         let mut stack = std::mem::take(&mut routines.stack);
         let (has_backlog, was_due_at) = (routines.backlog.is_some(), routines.wake_at);
         if !routines.is_cancelled {
@@ -58,7 +63,7 @@ impl<'a, 'm> Stepper<'a, 'm> {
         }
         loop {
             let (is_ending, now) = (self.cx.is_despawning(), self.cx.tick());
-            let routines = self.routines();
+            let routines = routines_of(&mut self.me);
             if std::mem::take(&mut routines.is_cancelled) {
                 self.cancel(&mut stack);
             } else if stack.0.is_empty()
@@ -91,16 +96,10 @@ impl<'a, 'm> Stepper<'a, 'm> {
         }
     }
 
-    #[inline]
-    fn routines(&mut self) -> &mut Routines {
-        let column = self.me.chunk.write::<Routines>(Rows::Only(&[]));
-        &mut column.expect("the runner matched")[usize::from(self.me.row)]
-    }
-
     fn answer_errands(&mut self) {
         let (now, world, registry) = (self.cx.tick(), self.cx.world(), self.cx.registry());
         while let Some(Some(errand)) =
-            self.routines().edit_backlog(|it| it.errands.pop_front_if(|it| it.due <= now))
+            routines_of(&mut self.me).edit_backlog(|it| it.errands.pop_front_if(|it| it.due <= now))
         {
             self.cx.note_routine(errand.name(&registry.jobs));
             errand.with_answer(&registry.jobs, world, |answer| self.cx.send_to_self(answer));
@@ -277,4 +276,10 @@ impl<'a, 'm> Stepper<'a, 'm> {
             Pause::Call(_) => unreachable!("a call does not wait"),
         }
     }
+}
+
+#[inline]
+fn routines_of<'a>(me: &'a mut Own<'_>) -> &'a mut Routines {
+    let column = me.chunk.write::<Routines>(Rows::Only(&[]));
+    &mut column.expect("the runner matched")[usize::from(me.row)]
 }

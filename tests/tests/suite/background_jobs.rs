@@ -141,7 +141,7 @@ fn busy(builder: Builder) -> Builder {
         cx.start_job(random.range(0..6) as u64, Question(random.bits() % 100));
     };
     let shift = |world: &mut World, step: &Step| {
-        if step.tick.0 % 4 == 0 {
+        if step.tick.0.is_multiple_of(4) {
             world.insert_resource(Score(step.tick.0 as i64));
         }
     };

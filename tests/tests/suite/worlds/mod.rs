@@ -3,6 +3,7 @@
 mod bad_packets;
 mod local;
 mod remote;
+mod routines;
 mod traffic;
 
 use nextthink::glam::DVec3;
