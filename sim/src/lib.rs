@@ -38,6 +38,7 @@ pub mod space;
 mod stats;
 mod think;
 mod tick;
+mod transit;
 #[cfg(feature = "save")]
 pub mod worlds;
 

@@ -44,7 +44,7 @@ pub trait Message: Clone + Send + Sync + 'static {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
     Added,
     Removed,

@@ -160,6 +160,12 @@ impl Simulation {
         self.recent.next_inputs().unwrap_or(&mut self.inputs.pending)
     }
 
+    /// The inputs that have come with entities from another world, which the next tick handles first.
+    /// A failed tick leaves them here.
+    pub fn forwarded_inputs(&mut self) -> &mut Vec<Input> {
+        &mut self.forwarded
+    }
+
     /// The events of type `E` that the last tick emitted, in the same order on any number of
     /// threads. The next tick replaces them.
     pub fn events<E: Message>(&self) -> impl Iterator<Item = Event<'_, E>> {

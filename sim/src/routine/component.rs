@@ -75,6 +75,10 @@ impl Routines {
         self.wake_at
     }
 
+    pub(crate) fn has_nothing_open(&self) -> bool {
+        self.stack.0.is_empty()
+    }
+
     pub(crate) fn is_urgent(&self) -> bool {
         self.wake_at == AT_ONCE
     }

@@ -38,7 +38,8 @@ pub fn wait(ticks: u64) -> Plan {
 ///
 /// # Panics
 ///
-/// The combinators panic if different ones are nested more than 64 deep.
+/// The combinators panic if they are nested more than 64 deep. A chain of one, such as
+/// `a.then(b).then(c)`, is not nested.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither a `Routine` nor a `Plan`")]
 pub trait IntoPlan: Sized {
     /// The plan of just this.

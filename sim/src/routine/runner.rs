@@ -98,10 +98,17 @@ impl<M: Message> HandlerRunner for Waker<M> {
     ) -> usize {
         let is_wanted = |cue: &Cue| matches!(*cue, Cue::Message(id) if id == self.0);
         mail.hand_over(pass, out, |cx, message: &M| {
-            let stack = &chunk.column::<Routines>().expect("it matched")[cx.row()].stack;
-            if stack.find_map(&mut |_, cue| is_wanted(cue).then_some(())).is_some() {
+            let routines = &chunk.column::<Routines>().expect("it matched")[cx.row()];
+            // One that has yet to begin may be about to wait for this.
+            let is_new = routines.is_urgent() && routines.has_nothing_open();
+            if is_new || routines.stack.find_map(&mut |_, it| is_wanted(it).then_some(())).is_some()
+            {
                 chunk.write::<Routines>(Rows::Only(&[cx.row() as Row]));
-                stepper(cx, &mut chunk).run(Stimulus::Message(self.0, message));
+                let mut stepper = stepper(cx, &mut chunk);
+                if is_new {
+                    stepper.run(Stimulus::Time);
+                }
+                stepper.run(Stimulus::Message(self.0, message));
             }
         })
     }

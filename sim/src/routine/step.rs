@@ -148,9 +148,9 @@ impl<'a, 'm> Stepper<'a, 'm> {
     /// Steps the top frame, and whichever then comes to the top, until one waits.
     #[inline]
     fn resume(&mut self, stack: &mut Stack, mut message: Option<&dyn Any>) -> Status {
-        let now = self.cx.tick();
+        let (now, mut is_first) = (self.cx.tick(), true);
         while let Some(frame) = stack.0.last_mut() {
-            if self.cx.is_despawning() {
+            if !std::mem::take(&mut is_first) && self.is_stopped() || self.cx.is_despawning() {
                 return Status::Waiting;
             }
             let child = match frame {
@@ -201,7 +201,7 @@ impl<'a, 'm> Stepper<'a, 'm> {
         );
         let now = self.cx.tick();
         match &*plan.0 {
-            _ if self.cx.is_despawning() => return false,
+            _ if self.is_stopped() => return false,
             Node::Routine(template) => {
                 self.cx.registry().check_routine(template.as_any().type_id(), template.0.name());
                 let mut locals = template.clone();
@@ -236,6 +236,11 @@ impl<'a, 'm> Stepper<'a, 'm> {
             }
         }
         true
+    }
+
+    /// Whether a routine has just despawned the entity, or cancelled them all.
+    fn is_stopped(&mut self) -> bool {
+        self.cx.is_despawning() || routines_of(&mut self.me).is_cancelled
     }
 
     fn enter_race(&mut self) {

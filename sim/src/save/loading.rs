@@ -14,7 +14,8 @@ use crate::routine::registry::Registry;
 use crate::routine::watchers::Watchers;
 use crate::space::{Layer, Position, Shape, TileGrid};
 use crate::think::NextThink;
-use crate::worlds::{InTransit, Ledger, Origin, Transfer};
+use crate::transit::InTransit;
+use crate::worlds::{Ledger, Origin, Transfer};
 
 pub struct Loading {
     pub catalogue: Catalogue,

@@ -11,6 +11,7 @@ use super::function::{Blame, HandlerFn, ThinkFn};
 use super::outbox::Outbox;
 use super::pass::Pass;
 use crate::message::{LetterId, Message};
+use crate::transit::is_set_aside;
 
 pub trait ThinkRunner: Send + Sync {
     fn matches(&self, chunk: &Chunk) -> bool;
@@ -123,7 +124,7 @@ pub fn handler<M: 'static, F: HandlerFn<M>>(
 
 impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk) && !Access::<F::Query>::passes_over(chunk)
+        F::Query::matches(chunk) && !is_set_aside::<F::Query>(chunk)
     }
 
     fn column_hash(&self) -> ColumnHash<'_> {
@@ -159,8 +160,7 @@ impl<M, F: ThinkFn<M>> ThinkRunner for Checked<F, F::Query, M> {
 
 impl<M, F: HandlerFn<M>> HandlerRunner for Checked<F, F::Query, M> {
     fn matches(&self, chunk: &Chunk) -> bool {
-        F::Query::matches(chunk)
-            && (F::Message::HOOK.is_some() || !Access::<F::Query>::passes_over(chunk))
+        F::Query::matches(chunk) && (F::Message::HOOK.is_some() || !is_set_aside::<F::Query>(chunk))
     }
 
     fn column_hash(&self) -> ColumnHash<'_> {

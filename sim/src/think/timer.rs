@@ -1,5 +1,6 @@
 //! World timers: entities that hold a message, and sleep until it is time to send it.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 
 use nextthink_core::engine::{Sink, TypeVisitor};
@@ -51,8 +52,12 @@ impl<M: Message> Bundle for Timer<M> {
 }
 
 impl Builder {
-    /// Lets a [`Timer`] send messages of this type. They are sent in the present stage.
-    pub fn timer<M: Message>(self) -> Self {
+    /// Lets a [`Timer`] send messages of this type. They are sent in the stage in which this is
+    /// first called.
+    pub fn timer<M: Message>(mut self) -> Self {
+        if self.program.timers.insert(TypeId::of::<M>(), ()).is_some() {
+            return self;
+        }
         self.think_when_due(fire::<M>).named(Payload::<M>::name())
     }
 }

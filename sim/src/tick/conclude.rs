@@ -61,6 +61,7 @@ impl<'a> StageRun<'a> {
         let bookmark = Bookmark::at_end_of(world.record());
         *ignored_commands += world.commit(jobs, self.meter) as u64;
 
+        notices.confirm_removals(world);
         let mut left = Leftovers { orphans: &mut notices.orphans, errands };
         for chore in jobs.iter_mut().filter(|it| it.has_extras).flat_map(|it| it.chores.drain(..)) {
             *ignored_commands += u64::from(!chores::carry_out(chore, world, &mut left));

@@ -30,7 +30,9 @@ impl Inbox {
             self.settled.extend(rows.filter(|&row| !is_urgent(job, row)));
         }
         self.run_handlers(job, senders);
-        self.settled.retain(|&row| is_urgent(job, row));
+        // The routines of those who are ending are closed once, by their hook.
+        self.settled
+            .retain(|&row| is_urgent(job, row) && !job.out.commands.doomed().contains(row.into()));
         self.settled.sort_unstable();
         self.settled.dedup();
         job.run_routines(&self.settled);

@@ -60,7 +60,13 @@ impl Farewell {
             }
         }
         self.ending[first..].sort();
-        post_farewells(&mut self.post, &self.ending[first..], world, program, |_| true);
+        post_farewells(&mut self.post, &self.ending[first..], world, program, false);
+        // From here on they handle only hooks, and their routines only close.
+        for group in self.ending[first..].chunk_by(|a, b| a.chunk() == b.chunk()) {
+            for mut chunk in world.chunks_mut(&[group[0].chunk()]) {
+                group.iter().for_each(|place| chunk.doomed().insert(place.row()));
+            }
+        }
     }
 
     /// Once no more will end: cuts the links between them and those who stay.

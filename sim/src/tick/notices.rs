@@ -5,11 +5,12 @@
 use std::any::TypeId;
 
 use nextthink_core::engine::{Chunk, ChunkId, Place};
-use nextthink_core::{CommitRecord, Entity, World, WorldState};
+use nextthink_core::{CommitRecord, ComponentId, Entity, World, WorldState};
 
 use super::program::{Hooked, Program};
-use crate::message::{Occasion, Post};
+use crate::message::{Hook, Occasion, Post};
 use crate::routine::Routines;
+use crate::transit::InTransit;
 
 /// How much of a commit record has been dealt with.
 #[derive(Clone, Copy, Default)]
@@ -65,20 +66,23 @@ impl Notices {
         }
     }
 
-    /// After a commit, whose despawns have had their notices.
-    pub fn add_commit(
-        &mut self,
-        (before, world): (&WorldState, &World),
-        since: Bookmark,
-        program: &Program,
-    ) {
+    /// After that commit: keeps the notices of the removals that took place.
+    pub fn confirm_removals(&mut self, world: &World) {
         let mut expected = self.expected.drain(..);
         self.for_living.envelopes.retain(|envelope| {
             let still_has = expected.next().expect("each notice has its hook");
             let chunk = world.place(envelope.target).and_then(|it| world.chunk(it.chunk()));
             chunk.is_some_and(|chunk| !still_has(chunk))
         });
-        drop(expected);
+    }
+
+    /// After a commit and its chores.
+    pub fn add_commit(
+        &mut self,
+        (before, world): (&WorldState, &World),
+        since: Bookmark,
+        program: &Program,
+    ) {
         self.add_gains(gainers(world.record(), since), before, world, program);
     }
 
@@ -94,7 +98,8 @@ impl Notices {
         let record = world.record();
         if has_hooks(Occasion::Removed) {
             self.list_moves(record.removed[since.removed..].iter().map(|it| it.0), before, world);
-            self.post(Occasion::Removed, (before, world), program);
+            let swapped = swapped_routines(&record.removed[since.removed..], world);
+            self.post(Occasion::Removed, (before, world), &swapped, program);
         }
         self.add_gains(gainers(record, since), before, world, program);
         if has_hooks(Occasion::Removed) || has_hooks(Occasion::Despawned) {
@@ -107,11 +112,8 @@ impl Notices {
             let (mut dead, moved) =
                 (places(&record.despawned[since.despawned..]), places(&record.emigrated));
             dead.retain(|place| moved.binary_search(place).is_err());
-            post_farewells(&mut self.for_departed, &dead, before, program, |_| true);
-            // Those who live on elsewhere only part with their components here.
-            let is_parting =
-                |it: &Hooked| it.hook.component.is_some_and(|it| it != TypeId::of::<Routines>());
-            post_farewells(&mut self.for_departed, &moved, before, program, is_parting);
+            post_farewells(&mut self.for_departed, &dead, before, program, false);
+            post_farewells(&mut self.for_departed, &moved, before, program, true);
         }
     }
 
@@ -131,7 +133,7 @@ impl Notices {
     ) {
         if program.hooks(world, Occasion::Added).next().is_some() {
             self.list_moves(entities, before, world);
-            self.post(Occasion::Added, (before, world), program);
+            self.post(Occasion::Added, (before, world), &[], program);
         }
     }
 
@@ -153,6 +155,7 @@ impl Notices {
         &mut self,
         occasion: Occasion,
         (before, world): (&WorldState, &World),
+        swapped: &[Entity],
         program: &Program,
     ) {
         let chunks = |&(was, is): &(Place, Place)| (was.chunk(), is.chunk());
@@ -170,11 +173,34 @@ impl Notices {
                     (Some(was), false, Occasion::Removed) => {
                         group.iter().for_each(|(place, _)| (hook.post)(post, was, place.row()));
                     }
+                    (Some(was), true, Occasion::Removed) if is_routines(hook) => {
+                        let is_swapped = |place: &&(Place, Place)| {
+                            let entity = is.entities()[place.1.row()];
+                            swapped.binary_search(&entity).is_ok()
+                        };
+                        let swapped = group.iter().filter(is_swapped);
+                        swapped.for_each(|(place, _)| (hook.post)(post, was, place.row()));
+                    }
                     _ => {}
                 }
             }
         }
     }
+}
+
+fn is_routines(hook: &Hook) -> bool {
+    hook.component == Some(TypeId::of::<Routines>())
+}
+
+/// The entities, in order, whose routines were taken out and then replaced by ones that have not
+/// begun. That is no net change, but the old ones must still close.
+fn swapped_routines(removed: &[(Entity, ComponentId)], world: &World) -> Vec<Entity> {
+    let routines = world.component_id::<Routines>();
+    let bereft = removed.iter().filter(|it| Some(it.1) == routines).map(|it| it.0);
+    let mut swapped: Vec<_> =
+        bereft.filter(|&it| world.get(it).is_some_and(Routines::has_nothing_open)).collect();
+    swapped.sort_unstable();
+    swapped
 }
 
 fn gainers(record: &CommitRecord, since: Bookmark) -> impl Iterator<Item = Entity> {
@@ -188,13 +214,16 @@ pub fn post_farewells(
     places: &[Place],
     world: &WorldState,
     program: &Program,
-    is_wanted: impl Fn(&Hooked) -> bool,
+    have_emigrated: bool,
 ) {
     let groups: Vec<_> = places.chunk_by(|a, b| a.chunk() == b.chunk()).collect();
-    for hooked in program.farewells(world).filter(|it| is_wanted(it)) {
+    for hooked in program.farewells(world) {
+        // Those who live on elsewhere only part with their components here.
+        let is_for_the_dead = hooked.hook.component.is_none() || is_routines(&hooked.hook);
         for &group in &groups {
             let chunk = world.chunk(group[0].chunk()).expect("the places are of this world");
-            if (hooked.hook.applies)(chunk) && program.is_handled(hooked, chunk) {
+            let is_spared = is_for_the_dead && (have_emigrated || chunk.has::<InTransit>());
+            if !is_spared && (hooked.hook.applies)(chunk) && program.is_handled(hooked, chunk) {
                 group.iter().for_each(|place| (hooked.hook.post)(post, chunk, place.row()));
             }
         }

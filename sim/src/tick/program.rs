@@ -57,6 +57,7 @@ pub enum Stage {
 pub struct Hooked {
     pub hook: Hook,
     kind: u32,
+    name: Cow<'static, str>,
 }
 
 #[derive(Default)]
@@ -74,12 +75,14 @@ pub struct Program {
     pub message_kinds: TypeMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
-    /// By occasion, then in the order in which they were first handled.
+    /// By name, so that no module changes the order of another's.
     hooked: Vec<Hooked>,
     pub registry: Registry,
     /// The handlers that wake routines, by the name and with the kind of their message.
     pub wakers: BTreeMap<Cow<'static, str>, (u32, Box<dyn HandlerRunner>)>,
     pub reductions: Reductions,
+    /// The types of message that timers can send.
+    pub timers: TypeMap<()>,
     pub level: LevelFinder,
     #[cfg(feature = "save")]
     pub loading: crate::save::Loading,
@@ -98,8 +101,8 @@ impl Program {
         *self.message_kinds.entry(TypeId::of::<M>()).or_insert_with(|| {
             let kind = self.handlers.len() as u32;
             self.handlers.push(Vec::new());
-            self.hooked.extend(M::HOOK.map(|hook| Hooked { hook, kind }));
-            self.hooked.sort_by_key(|it| it.hook.occasion);
+            self.hooked.extend(M::HOOK.map(|hook| Hooked { hook, kind, name: M::name() }));
+            self.hooked.sort_by(|a, b| a.name.cmp(&b.name));
             #[cfg(feature = "save")]
             self.loading.add_message::<M>();
             kind

@@ -8,11 +8,11 @@ use nextthink_core::{Disabled, Entity, World};
 
 use super::cargo::{Cargo, unpack};
 use super::error::TransferError;
-use super::ledger::InTransit;
 use super::terms::{Arrived, Refused, Transfer, WorldId};
 use crate::input::Input;
 use crate::message::Message;
 use crate::simulation::Simulation;
+use crate::transit::InTransit;
 
 /// Spawns the entities in `bytes` and returns their root, or else spawns none.
 pub fn admit(

@@ -10,13 +10,6 @@ use serde::{Deserialize, Serialize};
 use super::terms::WorldId;
 use crate::{Component, Resource, StateHash};
 
-/// The entity has been packed, and waits for its destination's answer.
-#[derive(Component, Clone, Copy)]
-#[nextthink(name = "nextthink::InTransit")]
-pub struct InTransit {
-    pub was_disabled: bool,
-}
-
 #[derive(Resource, Clone, Default)]
 #[nextthink(name = "nextthink::Ledger")]
 pub struct Ledger {

@@ -12,7 +12,7 @@ mod set;
 mod terms;
 
 pub use error::{IdTaken, PacketError, TransferError, WorldError};
-pub(crate) use ledger::{InTransit, Ledger};
+pub(crate) use ledger::Ledger;
 pub use packet::Packet;
 pub use set::{Move, Worlds};
 pub use terms::{Arrived, Origin, Refused, Transfer, WorldId};

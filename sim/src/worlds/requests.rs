@@ -5,10 +5,10 @@ use std::any::Any;
 use hashbrown::{HashMap, HashSet};
 use nextthink_core::{Disabled, Entity, WorldState};
 
-use super::ledger::InTransit;
 use super::terms::{Transfer, WorldId};
 use crate::message::Parcel;
 use crate::simulation::Simulation;
+use crate::transit::InTransit;
 
 pub struct Request {
     pub to: WorldId,

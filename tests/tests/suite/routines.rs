@@ -101,6 +101,7 @@ enum Trick {
     Spin,
     Call,
     Borrow,
+    Quit,
 }
 
 impl Routine for Trick {
@@ -112,6 +113,7 @@ impl Routine for Trick {
             Self::Queue => me.get::<&mut Routines>().queue(walk('q', 0)),
             Self::Spin => return Next::call(wait(0)),
             Self::Call => return Next::call(walk('c', 9).race(walk('d', 9))),
+            Self::Quit => me.get::<&mut Routines>().cancel(),
             Self::Borrow => _ = me.get::<&Tag>(),
         }
         Next::done(())
@@ -185,6 +187,7 @@ fn combinators() {
     assert_eq!(story_of(plan), "1:(a 1:(b 1:(c 3:b0) 3:a6!) 3:c7!) 3:(d 3:d0)");
     assert_eq!(story_of(walk('a', 0).race(walk('b', 1))), "1:(a 1:a0)");
     assert_eq!(story_of(walk('a', 1).times(0)), "");
+    assert_eq!(story_of(Trick::Quit.then(walk('x', 1))), "1:trick");
 
     let long = (0..50_000).fold(wait(0), |plan, _| plan.then(wait(0)));
     assert_eq!(story_of(long.then(walk('z', 0))), "1:(z 1:z0)");
@@ -240,6 +243,11 @@ fn routines_close_once_innermost_first_however_they_are_ended() {
         sim.world_mut().insert(actor, Routines::new(walk('n', 9))).unwrap();
     };
     assert_eq!(after(&replace), format!("{closed} 2:(n"));
+    let swap = |sim: &mut Simulation, actor| {
+        sim.world_mut().remove::<Routines>(actor);
+        replace(sim, actor);
+    };
+    assert_eq!(after(&swap), format!("{closed} 2:(n"));
     let orphan = |sim: &mut Simulation, actor| {
         let parent = sim.world_mut().spawn(Routines::new(Trick::Vanish));
         sim.world_mut().attach(actor, parent).unwrap();
@@ -247,6 +255,27 @@ fn routines_close_once_innermost_first_however_they_are_ended() {
     assert_eq!(after(&orphan).matches("trick").count(), 2);
     let plan = walk('a', 9).race(Trick::Vanish.then(walk('x', 0))).race(walk('y', 0));
     assert_eq!(story_of(plan), "1:(a 1:trick 1:a8!)");
+}
+
+#[test]
+fn the_hooks_of_a_despawn_cannot_revive_or_close_again() {
+    let meddle = |cx: &mut Think, _: &Despawned, routines: &mut Routines| {
+        cx.send(cx.entity(), Note(1));
+        routines.cancel();
+        routines.queue(walk('x', 9));
+    };
+    let kill = |cx: &mut Think, link: &Link| cx.despawn_entity(link.0);
+    let mut sim = game(inline()).think(kill).on_message(meddle).build().unwrap();
+    let victim = sim.world_mut().spawn(Routines::new(Interview(5)));
+    sim.world_mut().spawn(Link(victim));
+    assert_eq!(story(&mut sim, 2), "1:bye");
+}
+
+#[test]
+fn a_routine_that_has_yet_to_begin_gets_the_message_that_it_will_wait_for() {
+    let (mut sim, actor) = start(Interview(1));
+    sim.input_sender().send(actor, Note(7)).unwrap();
+    assert_eq!(story(&mut sim, 1), "1:Some(7) 1:bye");
 }
 
 #[test]
