@@ -19,6 +19,8 @@ mod message;
 mod meter;
 mod module;
 mod mutation;
+#[cfg(feature = "net")]
+pub mod net;
 mod open_enum;
 pub mod pace;
 mod parallel;

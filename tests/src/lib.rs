@@ -14,6 +14,8 @@ mod manual {
     struct Routines;
     #[doc = include_str!("../../docs/entities.md")]
     struct Entities;
+    #[doc = include_str!("../../docs/replication.md")]
+    struct Replication;
     #[doc = include_str!("../../docs/performance.md")]
     struct Performance;
     #[doc = include_str!("../../docs/races.md")]

@@ -5,6 +5,7 @@ mod expand;
 mod interpolate;
 mod options;
 mod remap;
+mod replicate;
 
 use expand::{Trait, expand};
 use proc_macro::TokenStream;
@@ -58,4 +59,11 @@ pub fn blend(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Pack)]
 pub fn pack(input: TokenStream) -> TokenStream {
     interpolate::expand(input.into(), interpolate::pack).into()
+}
+
+/// Lets a component be sent to clients. Only the fields marked `#[net]` are, and the others need a
+/// `Default`. `docs/replication.md` lists the options.
+#[proc_macro_derive(Replicate, attributes(net))]
+pub fn replicate(input: TokenStream) -> TokenStream {
+    interpolate::expand(input.into(), replicate::replicate).into()
 }

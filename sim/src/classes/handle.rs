@@ -23,7 +23,7 @@ pub struct Handle<C> {
 
 impl<C> Handle<C> {
     #[inline]
-    pub(super) fn unchecked(entity: Entity) -> Self {
+    pub(crate) fn unchecked(entity: Entity) -> Self {
         Self { entity, class: PhantomData }
     }
 

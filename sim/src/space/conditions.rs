@@ -8,8 +8,7 @@ use super::components::LayerSet;
 use super::filter::{Filter, InBox, TieBreak};
 use super::find::Find;
 use super::found::Found;
-use super::level::{Cluster, ClusterSet, Level};
-use super::shape::Shape;
+use super::outlook::Outlook;
 
 /// Conditions are tested in the order in which they are added, so put the costly ones last.
 impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
@@ -71,13 +70,14 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
     }
 
     /// Keeps those that the level says may be visible from `eye`: their position, or the box around
-    /// their [`Shape`], touches a cluster in its visible set.
+    /// their [`Shape`](super::Shape), touches a cluster in its visible set.
     #[inline]
     pub fn in_pvs_of(
         self,
         eye: Vec3,
     ) -> Find<'a, L, (F, impl Fn(&Found) -> bool + Copy + use<'a, L, F, K>), K> {
-        self.in_set_of(eye, |level, cluster| level.pvs(cluster))
+        let outlook = Outlook::sight(self.ball.view.level(), eye);
+        self.in_outlook(outlook)
     }
 
     /// Like [`in_pvs_of`](Self::in_pvs_of), for those that may hear a sound at `source`.
@@ -86,7 +86,8 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
         self,
         source: Vec3,
     ) -> Find<'a, L, (F, impl Fn(&Found) -> bool + Copy + use<'a, L, F, K>), K> {
-        self.in_set_of(source, |level, cluster| level.phs(cluster))
+        let outlook = Outlook::hearing(self.ball.view.level(), source);
+        self.in_outlook(outlook)
     }
 
     /// Keeps those whose position has a clear line through the level from `eye`. Entities do not
@@ -101,24 +102,11 @@ impl<'a, L: LayerSet, F: Filter<Found>, K: TieBreak> Find<'a, L, F, K> {
     }
 
     #[inline]
-    fn in_set_of(
+    fn in_outlook(
         self,
-        point: Vec3,
-        set_of: fn(&dyn Level, Cluster) -> ClusterSet<'_>,
+        outlook: Outlook<'a>,
     ) -> Find<'a, L, (F, impl Fn(&Found) -> bool + Copy + use<'a, L, F, K>), K> {
-        let (view, level) = (self.ball.view, self.ball.view.level());
-        let set = if point.is_finite() {
-            level.cluster_at(point).map_or(ClusterSet::All, |cluster| set_of(level, cluster))
-        } else {
-            ClusterSet::Bits(&[])
-        };
-        self.filter(move |found| {
-            matches!(set, ClusterSet::All) || {
-                let shape = view.get::<Shape>(found.entity).filter(|it| it.reach().is_some());
-                let [min, max] =
-                    shape.map_or([Vec3::ZERO; 2], Shape::bounds).map(|it| found.position + it);
-                level.any_cluster_in(min, max, &mut |cluster| set.contains(cluster))
-            }
-        })
+        let view = self.ball.view;
+        self.filter(move |found| outlook.has(found.position, || view.get(found.entity)))
     }
 }

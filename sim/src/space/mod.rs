@@ -21,6 +21,8 @@ mod balance;
 mod ball;
 mod bounds;
 mod cells;
+#[cfg(feature = "net")]
+mod census;
 mod components;
 mod conditions;
 mod contact;
@@ -34,6 +36,7 @@ pub(crate) mod index;
 pub(crate) mod level;
 mod nearest;
 pub(crate) mod order;
+pub(crate) mod outlook;
 mod pairs;
 pub(crate) mod past;
 mod points;

@@ -8,7 +8,7 @@ use nextthink_core::{Entity, World, WorldState};
 use serde::{Deserialize, Serialize};
 
 use super::terms::WorldId;
-use crate::{Component, Resource, StateHash};
+use crate::{Resource, StateHash};
 
 #[derive(Resource, Clone, Default)]
 #[nextthink(name = "nextthink::Ledger")]
