@@ -40,7 +40,7 @@ macro_rules! exact_as {
 
             #[inline]
             fn read(&self, input: &mut Reader<'_>) -> Option<$ty> {
-                $from(Codec::<$sent>::read(&$codec, input)?)
+                Codec::<$sent>::read(&$codec, input).and_then($from)
             }
         }
     )*};
