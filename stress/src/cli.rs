@@ -5,6 +5,7 @@ use nextthink::jobs::Pool;
 
 use crate::files::Files;
 use crate::history::HistoryArgs;
+use crate::net::NetArgs;
 use crate::run::{Length, Workers};
 use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
@@ -36,6 +37,9 @@ pub enum Command {
     /// Times rollback and lag compensation on one workload
     #[command(allow_negative_numbers = true)]
     History(HistoryArgs),
+    /// Replicates a battle to bots, and reports its cost and what they hold
+    #[command(allow_negative_numbers = true)]
+    Net(NetArgs),
     /// Checks the engine's promises under random churn, panics, restores, readers and jitter
     #[command(allow_negative_numbers = true)]
     Soak(SoakArgs),

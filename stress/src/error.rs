@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nextthink::jobs::PoolError;
+use nextthink::net::Unsendable;
 use nextthink::{BuildError, HashError, TickError};
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -23,6 +24,8 @@ pub enum Error {
     Tick(#[from] TickError),
     #[error(transparent)]
     Hash(#[from] HashError),
+    #[error(transparent)]
+    Unsendable(#[from] Unsendable),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: Cause },
     #[error("the run on {0} threads ended in a different state from the run on one")]

@@ -1,6 +1,7 @@
 //! Measures nextthink, through its public API alone.
 
 mod cli;
+mod cpu_time;
 mod error;
 mod files;
 mod history;
@@ -8,6 +9,7 @@ mod image;
 mod map_file;
 mod measure;
 mod median;
+mod net;
 mod progress;
 mod report;
 mod run;
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Command::Scale(args) => scale::measure_and_report(&args),
         Command::Shapes(args) => shapes::measure_and_report(&args),
         Command::History(args) => history::measure_and_report(&args),
+        Command::Net(args) => net::measure_and_report(&args),
         Command::Soak(args) => soak::soak_and_report(args),
     };
     match result {

@@ -10,7 +10,7 @@ use crate::map_file;
 use crate::workloads::{Form, Workload, battle, churn, skirmish, sleepers, swarm};
 
 /// Already gigabytes for `battle`. More is likelier a slip than a plan.
-const MOST_ENTITIES: i64 = 10_000_000;
+pub const MOST_ENTITIES: i64 = 10_000_000;
 
 #[derive(ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

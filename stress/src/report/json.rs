@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::files::Transfer;
+use crate::measure::Measurements;
 use crate::run::Outcome;
 use crate::scenario::Scenario;
 
@@ -37,11 +38,22 @@ struct Speed {
 }
 
 #[derive(Serialize)]
-struct TickTimes {
+pub struct TickTimes {
     mean: f64,
     p50: f64,
     p99: f64,
     max: f64,
+}
+
+impl TickTimes {
+    pub fn of(measured: &Measurements) -> Self {
+        Self {
+            mean: microseconds(measured.mean()),
+            p50: microseconds(measured.percentile(50.0)),
+            p99: microseconds(measured.percentile(99.0)),
+            max: microseconds(measured.max()),
+        }
+    }
 }
 
 pub fn write_json(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
@@ -55,12 +67,7 @@ pub fn write_json(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) 
         ticks: outcome.last_tick,
         checksum: format!("{:016x}", outcome.checksum),
         live: outcome.census.live,
-        tick_us: TickTimes {
-            mean: microseconds(measured.mean()),
-            p50: microseconds(measured.percentile(50.0)),
-            p99: microseconds(measured.percentile(99.0)),
-            max: microseconds(measured.max()),
-        },
+        tick_us: TickTimes::of(measured),
         peak_rss_mb: outcome.peak_rss_mb.map(|megabytes| round(megabytes, 1)),
         state_hash: format!("{:016x}", outcome.state_hash),
         parallelism: round(measured.parallelism(), 2),
@@ -78,7 +85,7 @@ fn microseconds(time: Duration) -> f64 {
     round(time.as_secs_f64() * 1e6, 2)
 }
 
-fn round(value: f64, decimals: u32) -> f64 {
+pub fn round(value: f64, decimals: u32) -> f64 {
     let scale = f64::from(10u32.pow(decimals));
     (value * scale).round() / scale
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::cpu_time::cpu_time;
 use crate::error::Error;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
@@ -36,15 +37,4 @@ impl Pace {
         }
         Ok((spent()? - before) / frames)
     }
-}
-
-#[cfg(unix)]
-fn cpu_time() -> Result<Duration, Error> {
-    use rustix::time::{ClockId, clock_gettime};
-    clock_gettime(ClockId::ProcessCPUTime).try_into().map_err(|_| Error::NoCpuClock)
-}
-
-#[cfg(not(unix))]
-fn cpu_time() -> Result<Duration, Error> {
-    Err(Error::NoCpuClock)
 }

@@ -1,8 +1,10 @@
 //! A whole server tick: two armies search, steer, fire homing rockets, die and are replaced.
 
 mod plain;
+pub mod replicated;
 mod tuned;
 
+use nextthink::net::{Audience, Replicate};
 use nextthink::prelude::*;
 use nextthink::space::{Filter, Find, Found, TieBreak};
 
@@ -10,9 +12,12 @@ use super::hashing::{Dice, Digest, sum};
 use super::{Axes, Cooldown, Form, Id, Velocity, Workload, advanced};
 
 const SIGHT: f32 = 24.0;
+/// After those of the two armies.
+const ROCKET_LAYER: Layer = Layer(2);
 
-#[derive(Component, Clone, Copy)]
-struct Health(i32);
+/// Many rockets can hit a soldier in its last tick.
+#[derive(Component, Replicate, Clone, Copy)]
+struct Health(#[net(range = -411..=100)] i32);
 
 #[derive(Component, Clone, Copy)]
 struct Target(Option<Entity>);
@@ -26,15 +31,29 @@ struct Rules {
     dice: Dice,
     soldiers: u32,
     side: f32,
+    is_replicated: bool,
 }
 
 /// A soldier's team is its layer.
 type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 
 pub fn set_up(soldiers: u32, seed: u64, form: Form) -> Workload {
-    let rules = Rules { dice: Dice::new(seed), soldiers, side: (soldiers as f32).sqrt() * 8.0 };
+    let (dice, side) = (Dice::new(seed), side(soldiers));
+    set_up_by(Rules { dice, soldiers, side, is_replicated: false }, form)
+}
+
+fn side(soldiers: u32) -> f32 {
+    (soldiers as f32).sqrt() * 8.0
+}
+
+fn set_up_by(rules: Rules, form: Form) -> Workload {
     let populate = Box::new(move |world: &mut World| {
-        world.spawn_batch((0..soldiers).map(|id| rules.soldier(id, Tick(0))));
+        let soldiers = (0..rules.soldiers).map(|id| rules.soldier(id, Tick(0)));
+        if rules.is_replicated {
+            world.spawn_batch(soldiers.map(|soldier| (soldier, Audience::Radius)));
+        } else {
+            world.spawn_batch(soldiers);
+        }
     });
     let builder = Simulation::builder().history(16).log::<Position>().log::<Health>();
     let builder = match form {
@@ -61,14 +80,24 @@ impl Rules {
     #[inline]
     fn launch(&self, cx: &mut Think, id: &Id, position: &Position, target: &Target) -> u32 {
         let roll = self.dice.roll(id.0, cx.tick());
-        cx.spawn((*position, *target, Damage(5 + roll.below(3, 10) as i32)));
+        let rocket = (*position, *target, Damage(5 + roll.below(3, 10) as i32));
+        if self.is_replicated {
+            cx.spawn((rocket, ROCKET_LAYER, Audience::Radius));
+        } else {
+            cx.spawn(rocket);
+        }
         30 + roll.below(4, 30)
     }
 
     #[inline]
     fn replace(&self, cx: &mut Think, id: &Id) {
         cx.despawn();
-        cx.spawn(self.soldier(id.0.wrapping_add(self.soldiers), cx.tick()));
+        let soldier = self.soldier(id.0.wrapping_add(self.soldiers), cx.tick());
+        if self.is_replicated {
+            cx.spawn((soldier, Audience::Radius));
+        } else {
+            cx.spawn(soldier);
+        }
     }
 }
 
