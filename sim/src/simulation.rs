@@ -288,6 +288,12 @@ impl Simulation {
         self.latest.extra().mail.iter().chain(inputs)
     }
 
+    /// Whether the latest tick had run before.
+    #[cfg(feature = "net")]
+    pub(crate) fn has_resimulated(&self) -> bool {
+        self.origin.is_resimulated
+    }
+
     /// Returns the snapshot that was the latest.
     fn publish(&mut self, snapshot: Snapshot) -> Arc<Snapshot> {
         let before = std::mem::replace(&mut self.latest, Arc::new(snapshot));

@@ -83,6 +83,7 @@ fn sent(attributes: &[Attribute]) -> Result<Option<Sent>> {
     let (net, misuse) =
         (quote!(::nextthink::net), |advice| Err(Error::new_spanned(attribute, advice)));
     let codec = match &values {
+        [None, None, None, None] if flags[1] => quote!(#net::OfQueue),
         [None, None, None, None] => quote!(#net::Exact),
         _ if flags[1] => {
             return misuse("a queue's items are sent through serde, so it takes no codec");

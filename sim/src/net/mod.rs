@@ -19,8 +19,8 @@ mod terms;
 
 pub use client::{Client, ClientState, Notice, Report, SendError, View};
 pub use field::{
-    Angle, Codec, Each, Exact, Layout, Mode, Quantised, Queue, Ranged, Reader, Replicate, Scope,
-    Serde, Writer,
+    Angle, Codec, Each, Exact, Layout, Mode, OfQueue, Quantised, Queue, Ranged, Reader, Replicate,
+    Scope, Serde, Writer,
 };
 pub use link::MOST_PACKET_BYTES;
 pub use lossy::LossyLink;

@@ -187,9 +187,16 @@ impl Protocol {
     /// component, and can go to another thread.
     pub fn capture(&self, sim: &Simulation) -> Capture {
         let (effects, announcements, faults) = Default::default();
-        let mut capture =
-            Capture { snapshot: sim.snapshot().clone(), effects, announcements, faults };
-        (0..).zip(self.messages.all()).for_each(|(kind, it)| (it.collect)(sim, kind, &mut capture));
+        let mut capture = Capture {
+            snapshot: sim.snapshot().clone(),
+            is_resimulated: sim.has_resimulated(),
+            effects,
+            announcements,
+            faults,
+        };
+        for (kind, entry) in (0..).zip(self.messages.all()).filter(|_| !sim.has_resimulated()) {
+            (entry.collect)(sim, kind, &mut capture);
+        }
         capture
     }
 
@@ -267,22 +274,23 @@ impl std::fmt::Debug for Protocol {
 /// One tick of one world, from [`Protocol::capture`].
 pub struct Capture {
     pub(super) snapshot: nextthink_core::engine::Arc<Snapshot>,
+    /// What happened in a tick that has run before has been sent.
+    pub(super) is_resimulated: bool,
     pub(super) effects: Vec<(Audience, Vec3, u16, Vec<u8>)>,
     pub(super) announcements: Vec<(Recipients, u16, Vec<u8>)>,
     /// Each message that could not be encoded, and why.
     pub(super) faults: Vec<(Cow<'static, str>, String)>,
 }
 
-/// The events of a tick that has run before have been sent.
 fn collect<M: Message + Serialize>(sim: &Simulation, kind: u16, capture: &mut Capture) {
     let Capture { effects, announcements, faults, .. } = capture;
     let mut encode =
         |message| encode_message::<M>(message).map_err(|it| faults.push((M::name(), it))).ok();
-    for event in sim.events::<Effect<M>>().filter(|it| !it.is_resimulated) {
+    for event in sim.events::<Effect<M>>() {
         let Effect { audience, place, message } = event.message;
         effects.extend(encode(message).map(|bytes| (*audience, *place, kind, bytes)));
     }
-    for event in sim.events::<Announcement<M>>().filter(|it| !it.is_resimulated) {
+    for event in sim.events::<Announcement<M>>() {
         let Announcement(to, message) = event.message;
         announcements.extend(encode(message).map(|bytes| (*to, kind, bytes)));
     }

@@ -143,3 +143,25 @@ fn the_server_can_work_on_another_thread_while_ticks_go_on() {
     drop(captures);
     assert_eq!(network.join().unwrap(), 50);
 }
+
+#[test]
+fn honest_clients_outlast_a_stalled_server_and_a_long_fat_link() {
+    let mut rig = Rig::new(1);
+    rig.events();
+    let own = rig.world().spawn(Owner(FIRST));
+    let mut piled = Vec::new();
+    for frame in 0..600 {
+        rig.now += TICK / 2;
+        shoot(&mut rig, own, frame);
+        piled.extend(rig.players[0].client.update(rig.now).map(<[u8]>::to_vec));
+    }
+    piled.iter().for_each(|packet| rig.server.receive(FIRST, packet, rig.now));
+    rig.run(5);
+    assert_eq!(rig.events(), []);
+
+    rig.server.set_budget(FIRST, 128 << 10).unwrap();
+    rig.players[0].down.latency = 30 * TICK;
+    rig.world().spawn_batch(vec![(Audience::Everyone, Scroll("fat".repeat(300))); 400]);
+    rig.run(600);
+    assert_eq!((rig.events(), rig.players[0].view().len()), (vec![], 400));
+}

@@ -88,7 +88,8 @@ fn arbitrary_bytes_never_panic() {
 #[test]
 fn packets_that_are_too_large_or_too_many_end_the_connection() {
     let end = |misbehave: &dyn Fn(&mut Rig)| {
-        let mut rig = Rig::new(1);
+        let settings = Settings { most_waiting_inputs: 1_024, ..Settings::default() };
+        let mut rig = Rig::with(inline(), settings, 1);
         rig.events();
         misbehave(&mut rig);
         let [ServerEvent::Disconnected(FIRST, reason)] = &rig.events()[..] else {

@@ -211,3 +211,36 @@ fn the_clock_runs_smoothly_and_further_behind_when_there_is_jitter() {
     assert!(calm < 90 && jittery > 150 && jittery < 400, "{calm} and {jittery} ms");
     assert!(stutters[0] == 0 && stutters[1] < 10, "{stutters:?}");
 }
+
+#[test]
+fn a_value_that_takes_very_long_is_sent_once_and_within_the_budget() {
+    let count = |unit: &mut Unit| unit.score += 1;
+    let mut rig =
+        Rig::with(inline().think(count), Settings { budget: 400, ..Settings::default() }, 1);
+    let entity = rig.world().spawn((at(0.0), Unit::default(), Scroll("slow".repeat(30_000))));
+    rig.run(700);
+    assert!(rig.players[0].sent.iter().all(|packet| packet.len() <= 400));
+    assert!(rig.players[0].take_bytes() < 160_000);
+    assert_eq!(held(&rig, entity).score, 700);
+}
+
+#[test]
+fn notes_survive_a_change_of_components_and_are_not_repeated_after_a_rollback() {
+    let speak = |cx: &mut Think, voice: &mut Voice| {
+        voice.mood += 1;
+        match voice.mood % 2 {
+            0 => cx.insert(cx.entity(), Unit::default()),
+            _ => cx.remove::<Unit>(cx.entity()),
+        }
+    };
+    let mut rig = Rig::with(inline().think(speak).rollback(4), Settings::default(), 1);
+    rig.world().spawn((at(0.0), Voice::default()));
+    rig.run(8);
+    rig.sim.rollback(Tick(rig.sim.snapshot().tick().0 - 3)).unwrap();
+    rig.run(5);
+    let moods = rig.players[0].notices.iter().filter_map(|notice| match notice {
+        Notice::Changed { value, .. } => Some(value.component::<Voice>()?.mood),
+        _ => None,
+    });
+    assert_eq!(moods.collect::<Vec<_>>(), (2..=10).collect::<Vec<_>>());
+}

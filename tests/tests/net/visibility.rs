@@ -171,3 +171,29 @@ fn announcements_reach_their_recipients_once_and_in_order() {
         assert_eq!(heard.collect::<Vec<u64>>(), expected.collect::<Vec<_>>());
     }
 }
+
+#[derive(Component, Replicate, Clone)]
+struct Mail(#[net(every_change, to = owner)] u8);
+
+#[test]
+fn a_private_change_goes_to_the_owner_of_its_own_tick() {
+    let sim = inline().build().unwrap();
+    let settings = Settings { send_every: 8, ..Settings::default() };
+    let mut rig = Rig::of(protocol(&sim).component::<Mail>(), sim, settings, 2);
+    let entity = rig.world().spawn((at(0.0), Mail(0), Owner(FIRST)));
+    rig.run(38);
+    for (owner, letter) in [(0, 1), (1, 2)] {
+        rig.world().insert(entity, (Owner(ClientId(owner)), Mail(letter))).unwrap();
+        rig.run(1);
+    }
+    rig.world().despawn(entity);
+    rig.run(20);
+    let letters = |player: &Player| {
+        let letters = player.notices.iter().filter_map(|notice| match notice {
+            Notice::Changed { value, .. } => Some(value.component::<Mail>()?.0),
+            _ => None,
+        });
+        letters.collect::<Vec<_>>()
+    };
+    assert_eq!([letters(&rig.players[0]), letters(&rig.players[1])], [[1], [2]]);
+}

@@ -120,9 +120,11 @@ impl View {
         self.clock.delay()
     }
 
-    /// The entity's [interpolated](Protocol::interpolate) `T` at [`moment`](Self::moment).
+    /// The entity's [interpolated](Protocol::interpolate) `T` at [`moment`](Self::moment) or, if it
+    /// has only just come, its newest.
     pub fn sample<T: Component + Pack + Blend>(&self, entity: Entity) -> Option<T> {
-        self.series::<T>().sample(NetworkId(entity.to_bits()), self.moment()).ok()
+        let logged = self.series::<T>().sample(NetworkId(entity.to_bits()), self.moment());
+        logged.ok().or_else(|| self.get(entity))
     }
 
     /// The log of an interpolated `T`, whose ids are [`Entity::to_bits`].

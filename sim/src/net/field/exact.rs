@@ -13,7 +13,7 @@ use crate::open_enum::{Open, Variants};
 use crate::space::Layer;
 
 /// What a plain `#[net]` uses: for integers, floats, vectors, flags and arrays of flags, strings,
-/// handles, open enums, queues, and lists of serde types.
+/// handles, open enums, and lists of serde types.
 #[derive(Clone, Copy, Debug)]
 pub struct Exact;
 

@@ -10,7 +10,7 @@ pub use cells::{Blob, Cell, Reader, Stamp, VALUE_BITS, VALUE_MASK, Writer, stamp
 pub use exact::{Each, Exact, Serde};
 pub use layout::{Field, Layout, Mode, Scope, Slot};
 pub use numbers::{Angle, Quantised, Ranged};
-pub use queue::Queue;
+pub use queue::{OfQueue, Queue};
 
 use nextthink_core::Component;
 
@@ -41,7 +41,7 @@ pub trait Replicate: Component {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot send a field of type `{T}`",
     note = "use `range` for integers, `range` with `step` for floats and vectors, \
-            `with = Serde` for any serde type, or a codec of your own"
+            `queue` for a `Queue`, `with = Serde` for any serde type, or a codec of your own"
 )]
 pub trait Codec<T>: std::fmt::Debug {
     /// Declares the slots.

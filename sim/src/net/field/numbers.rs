@@ -26,13 +26,17 @@ impl Digits {
     /// Calls `visit` with the shift and width of each slot.
     #[inline(always)]
     fn for_each(self, mut visit: impl FnMut(u32, u32)) {
-        let mut done = if self.0 > Self::NARROW { Self::LOW } else { 0 };
-        if done > 0 {
-            visit(0, Self::LOW);
-        }
-        while done < self.0 {
-            visit(done, (self.0 - done).min(VALUE_BITS));
-            done += VALUE_BITS;
+        const WIDE: u32 = Digits::LOW + VALUE_BITS;
+        match self.0 {
+            0 => {}
+            1..=Self::NARROW => visit(0, self.0),
+            bits => {
+                visit(0, Self::LOW);
+                visit(Self::LOW, bits.min(WIDE) - Self::LOW);
+                for done in (WIDE..bits).step_by(VALUE_BITS as usize) {
+                    visit(done, (bits - done).min(VALUE_BITS));
+                }
+            }
         }
     }
 
@@ -140,7 +144,7 @@ impl Axis {
 
     #[inline(always)]
     fn digits(&self) -> Digits {
-        Digits::up_to(self.steps as u64)
+        Digits::up_to((self.steps as u32).into())
     }
 
     fn layout(&self, layout: &mut Layout<'_>) {

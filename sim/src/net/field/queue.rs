@@ -4,7 +4,7 @@ use nextthink_core::{Remap, Remapper, StateHash, StateHasher, Tick};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Codec, Exact, Layout, Reader, Writer};
+use super::{Codec, Layout, Reader, Writer};
 use crate::net::control::decode;
 
 /// A field for what happened to an entity in one tick, such as its footsteps. Mark it `#[net(queue)]`.
@@ -50,7 +50,12 @@ impl<T> Remap for Queue<T> {
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Codec<Queue<T>> for Exact {
+/// The codec of `#[net(queue)]`, so that it and the type always go together.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct OfQueue;
+
+impl<T: Serialize + DeserializeOwned> Codec<Queue<T>> for OfQueue {
     fn layout(&self, layout: &mut Layout<'_>) {
         layout.bytes();
     }

@@ -23,7 +23,7 @@ use super::terms::Disconnect;
 pub const MOST_PACKET_BYTES: usize = 1170;
 pub const MOST_PACKET_BITS: usize = 8 * MOST_PACKET_BYTES;
 /// An acknowledgement of an older packet is ignored.
-const MOST_UNACKNOWLEDGED: usize = 1024;
+const MOST_UNACKNOWLEDGED: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -142,6 +142,11 @@ impl<R: Default> Link<R> {
     /// Includes the time for which the other side holds an acknowledgement.
     pub fn round_trip(&self) -> Option<Duration> {
         self.round_trip
+    }
+
+    /// Whether so many packets are under way that the rest of the room must be made to last.
+    pub fn is_congested(&self) -> bool {
+        self.sent.len() >= MOST_UNACKNOWLEDGED / 2
     }
 
     pub fn has_heard(&self) -> bool {

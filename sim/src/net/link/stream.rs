@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use crate::net::bits::{BitReader, BitWriter, Malformed, Parsed};
 
 const SEGMENT_BYTES: usize = 1024;
+const LEAST_CUT: usize = 64;
 /// At least the bits of a segment's flag, number and length.
 const OVERHEAD_BITS: usize = 96;
 /// How many segments can be under way. It bounds what the receiver holds.
@@ -91,7 +92,8 @@ impl Outgoing {
                 offer(out, number, segment, false);
             }
         }
-        let len = self.uncut.len().min(SEGMENT_BYTES).min(bytes_left(out));
+        let share = (wanted.saturating_sub(out.len() - start) / 8).clamp(LEAST_CUT, SEGMENT_BYTES);
+        let len = self.uncut.len().min(share).min(bytes_left(out));
         if len > 0 && self.can_cut() {
             let bytes = self.uncut.drain(..len).collect();
             let mut segment = Segment { bytes, sent_at: now, is_confirmed: false };

@@ -5,11 +5,23 @@ use nextthink_core::Entity;
 use super::roster::SeatId;
 use crate::net::bits::{BitWriter, WIDEST};
 use crate::net::body::{FULL, UPDATE, write_entity};
-use crate::net::field::{Blob, Cell, Stamp, VALUE_BITS, VALUE_MASK};
+use crate::net::field::{Blob, Cell, Stamp, VALUE_BITS, VALUE_MASK, stamp_of};
+use crate::net::link::MOST_PACKET_BYTES;
 use crate::net::schema::Wire;
 
 /// The longest record that is kept in a word. It leaves room for the bit of a gap.
 pub const SHORT_BITS: u32 = WIDEST - 1;
+
+/// As a record's bits: it is bulky, and is encoded only once it can be sent.
+pub const DEFERRED: u32 = u32::MAX >> 1;
+
+/// Whether the runs that have changed since `baseline` are more than a packet.
+pub fn is_bulky(wires: &[Wire], (cells, blobs): (&[Cell], &[Blob]), baseline: Stamp) -> bool {
+    let is_new =
+        |it: &&Wire| it.bits == Wire::BYTES && stamp_of(cells[it.cell as usize]) > baseline;
+    let runs = wires.iter().filter(is_new).filter_map(|it| blobs[it.blob as usize].as_ref());
+    !blobs.is_empty() && runs.map(|run| run.len()).sum::<usize>() > MOST_PACKET_BYTES
+}
 
 #[derive(Clone, Copy)]
 pub struct Record {
@@ -58,16 +70,7 @@ impl Draft {
         }
         let has_changed = bits > UPDATE.1 + wires.len() as u32;
         if has_changed && bits > SHORT_BITS {
-            self.add_long(seat, |out| {
-                out.put(UPDATE.0, UPDATE.1);
-                for wire in wires {
-                    let has_changed = cells[wire.cell as usize] > known;
-                    out.flag(has_changed);
-                    if has_changed {
-                        wire.write((cells, blobs), out);
-                    }
-                }
-            });
+            self.add_long(seat, None, wires, (cells, blobs), baseline);
         } else if has_changed {
             self.add_short(seat, (word, bits));
         }
@@ -81,17 +84,49 @@ impl Draft {
         wires: &[Wire],
         row: (&[Cell], &[Blob]),
     ) {
-        self.add_long(seat, |out| {
-            out.put(FULL.0, FULL.1);
-            write_entity(entity, out);
-            wires.iter().for_each(|wire| wire.write(row, out));
-        });
+        self.add_long(seat, Some(entity), wires, row, 0);
     }
 
     #[inline(never)]
-    fn add_long(&mut self, seat: SeatId, write: impl FnOnce(&mut BitWriter)) {
-        let start = self.long.len();
-        write(&mut self.long);
+    fn add_long(
+        &mut self,
+        seat: SeatId,
+        full: Option<Entity>,
+        wires: &[Wire],
+        row: (&[Cell], &[Blob]),
+        baseline: Stamp,
+    ) {
+        let encoded = if is_bulky(wires, row, baseline) {
+            (0, DEFERRED)
+        } else {
+            self.encode(full, wires, row, baseline)
+        };
+        self.add_short(seat, encoded);
+    }
+
+    /// The word and bits of a full record, if it is given an entity, or else of an update.
+    pub fn encode(
+        &mut self,
+        full: Option<Entity>,
+        wires: &[Wire],
+        row: (&[Cell], &[Blob]),
+        baseline: Stamp,
+    ) -> (u64, u32) {
+        let (start, out) = (self.long.len(), &mut self.long);
+        if let Some(entity) = full {
+            out.put(FULL.0, FULL.1);
+            write_entity(entity, out);
+            wires.iter().for_each(|wire| wire.write(row, out));
+        } else {
+            out.put(UPDATE.0, UPDATE.1);
+            for wire in wires {
+                let has_changed = stamp_of(row.0[wire.cell as usize]) > baseline;
+                out.flag(has_changed);
+                if has_changed {
+                    wire.write(row, out);
+                }
+            }
+        }
         let bits = (self.long.len() - start) as u32;
         self.long.pad();
         let mut word = start as u64 / 8;
@@ -99,7 +134,7 @@ impl Draft {
             word =
                 self.long.bytes()[start / 8..].iter().rfold(0, |all, &it| all << 8 | u64::from(it));
         }
-        self.add_short(seat, (word, bits));
+        (word, bits)
     }
 
     #[inline]

@@ -37,6 +37,9 @@ use crate::message::Message;
 use crate::snapshot::Snapshot;
 use crate::worlds::WorldId;
 
+/// News is kept until every client has been sent it, so one that waits longer is dropped.
+const MOST_UNSENT_TICKS: u64 = 4096;
+
 /// Turns ticks into packets for any number of clients, and their packets into inputs.
 ///
 /// For each tick: [`receive`](Self::receive) what has arrived, [`take_inputs`](Self::take_inputs),
@@ -92,6 +95,7 @@ impl Server {
     /// from any other are ignored.
     pub fn admit(&mut self, client: ClientId, now: Duration) {
         self.disconnect_for(client, Disconnect::Replaced);
+        self.inputs.retain(|&(sender, _)| sender != client);
         let period = self.settings.send_every.max(1) as usize;
         let taken = |turn: &usize| self.sessions.values().filter(|it| it.turn == *turn).count();
         let turn = (0..period.min(self.sessions.len() + 1)).min_by_key(taken).unwrap_or(0);
@@ -219,6 +223,16 @@ impl Server {
         if table.has(&tick.snapshot) {
             return Ok(());
         }
+        for session in self.sessions.values_mut() {
+            if session
+                .rounds
+                .last_sent(world)
+                .is_some_and(|it| it + MOST_UNSENT_TICKS < table.stamp)
+            {
+                session.close(Disconnect::Backlog);
+                self.events.extend(session.events.drain(..));
+            }
+        }
         let sent = self.sessions.values().filter_map(|session| session.rounds.last_sent(world));
         table.forget_up_to(sent.min().unwrap_or(table.stamp));
         let announcements = std::mem::take(&mut tick.announcements);
@@ -234,7 +248,8 @@ impl Server {
         self.tables.remove(&world);
     }
 
-    /// Sends what a think would emit as an [`Announcement`](super::Announcement).
+    /// Sends what a think would emit as an [`Announcement`](super::Announcement), to the recipients
+    /// that have [connected](ServerEvent::Connected).
     ///
     /// # Panics
     ///

@@ -6,6 +6,7 @@ use glam::Vec3;
 use hashbrown::HashMap;
 use nextthink_core::{Entity, Tick};
 
+use super::circles::Tags;
 use crate::net::bits::BitWriter;
 use crate::net::class::NetClass;
 use crate::net::control::{ToClient, encode};
@@ -15,6 +16,8 @@ use crate::net::terms::Audience;
 use crate::worlds::WorldId;
 
 pub struct Note {
+    /// The entity's in that tick, which decide who may have the note.
+    pub tags: Tags,
     pub is_reliable: bool,
     /// By scope. `None` where the field is hidden.
     pub messages: [Option<Vec<u8>>; 3],
@@ -33,7 +36,7 @@ impl Occasion<'_> {
     /// Calls `add` with the notes of a row. One that `is_new` has no changes, only queues.
     pub fn write_notes(
         &self,
-        (entity, is_new): (Entity, bool),
+        (entity, tags, is_new): (Entity, Tags, bool),
         class: &NetClass,
         (cells, blobs): (&[Cell], &[Blob]),
         mut add: impl FnMut(Note),
@@ -53,6 +56,7 @@ impl Occasion<'_> {
                     encode(&ToClient::Note { world, tick, entity, component, queue, bytes })
                 };
                 Note {
+                    tags,
                     is_reliable,
                     messages: Scope::ALL.map(|it| (it >= least).then(|| message(it))),
                 }

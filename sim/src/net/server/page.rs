@@ -7,7 +7,7 @@ use nextthink_core::{Entity, WorldState};
 
 use super::circles::{Circle, Happening, TagColumns, Tags};
 use super::notes::{Note, Occasion};
-use crate::net::class::{CHANGED, ENTITY, NetClass, SPECIAL};
+use crate::net::class::{CHANGED, ENTITY, NetClass, SPECIAL, TELEPORT};
 use crate::net::column::{Column, Update};
 use crate::net::field::{Blob, Cell, Scope, VALUE_BITS};
 use crate::space::{Layer, Position};
@@ -39,7 +39,7 @@ pub struct Work {
     pub class: Option<NumberedClass>,
     /// Rows that have another entity than before.
     arrivals: Vec<Row>,
-    /// The tags that each had, and whether its old row can be carried over.
+    /// The tags that each had, if it was replicated, and whether it was of this class.
     origins: Vec<(Option<Tags>, bool)>,
     carried_cells: Vec<Cell>,
     carried_blobs: Vec<Blob>,
@@ -104,10 +104,14 @@ impl Work {
                 let page = pages.get(place.chunk().index())?;
                 let (number, old_class) = page.class.as_ref()?;
                 let tags = TagColumns::of(step.before.chunk(place.chunk())?).at(place.row());
+                let (cells, blobs) = page.row(old_class, place.row());
                 if Some(*number) == class {
-                    let (cells, blobs) = page.row(old_class, place.row());
                     self.carried_cells.extend_from_slice(cells);
                     self.carried_blobs.extend_from_slice(blobs);
+                } else {
+                    let carried = (&mut self.carried_cells, &mut self.carried_blobs);
+                    reshape((old_class, cells, blobs), &self.class.as_ref()?.1, carried, step);
+                    self.changed.push(row);
                 }
                 Some((Some(tags), Some(*number) == class))
             });
@@ -166,7 +170,7 @@ impl Work {
             if has_notes {
                 let add = |note| self.notes.push((entity, note));
                 step.occasion.write_notes(
-                    (entity, fresh.contains(row)),
+                    (entity, tags.at(row), fresh.contains(row)),
                     &class,
                     page.row(&class, row),
                     add,
@@ -190,23 +194,18 @@ impl Work {
         page.blobs.resize(entities.len() * class.blobs, None);
         let (mut old_cells, mut old_blobs) =
             (self.carried_cells.chunks(class.cells), self.carried_blobs.drain(..));
-        for (row, &(_, is_carried)) in
-            self.arrivals.iter().map(|&it| usize::from(it)).zip(&self.origins)
-        {
+        for (row, &(old, _)) in self.arrivals.iter().map(|&it| usize::from(it)).zip(&self.origins) {
             let cells = &mut page.cells[row * class.cells..][..class.cells];
             let blobs = &mut page.blobs[row * class.blobs..][..class.blobs];
             arrived.insert(row);
-            if is_carried {
+            if old.is_some() {
                 cells.copy_from_slice(old_cells.next().expect("the survey kept it"));
                 blobs.iter_mut().zip(&mut old_blobs).for_each(|(own, old)| *own = old);
             } else {
-                // A client may know it from before, so every slot but a queue's counts as changed.
                 fresh.insert(row);
-                cells.fill(0);
-                class.wires(Scope::Owner).iter().for_each(|it| cells[it.cell as usize] = now);
+                blank(class, cells, now);
                 blobs.fill(None);
-                (cells[ENTITY], cells[CHANGED], cells[SPECIAL]) =
-                    (entities[row].to_bits(), now, now);
+                cells[ENTITY] = entities[row].to_bits();
             }
         }
         drop(old_blobs);
@@ -246,5 +245,32 @@ impl Work {
                 self.happenings.extend(new.circle().map(|it| (it, entity, Happening::Joined)));
             }
         }
+    }
+}
+
+/// A client may know the entity from before, so every slot but a queue's counts as changed.
+fn blank(class: &NetClass, cells: &mut [Cell], now: Cell) {
+    cells.fill(0);
+    class.wires(Scope::Owner).iter().for_each(|wire| cells[wire.cell as usize] = now);
+}
+
+/// Appends a row of the class `new`, with what it has in common with an old row.
+fn reshape(
+    (old, old_cells, old_blobs): (&NetClass, &[Cell], &[Blob]),
+    new: &NetClass,
+    (all_cells, all_blobs): (&mut Vec<Cell>, &mut Vec<Blob>),
+    step: &Step<'_>,
+) {
+    let (first_cell, first_blob) = (all_cells.len(), all_blobs.len());
+    all_cells.resize(first_cell + new.cells, 0);
+    all_blobs.resize(first_blob + new.blobs, None);
+    let (cells, blobs) = (&mut all_cells[first_cell..], &mut all_blobs[first_blob..]);
+    blank(new, cells, step.occasion.stamp << VALUE_BITS);
+    cells[..=TELEPORT].copy_from_slice(&old_cells[..=TELEPORT]);
+    for (to, from) in new.parts.iter().filter_map(|it| Some((it, old.part(it.component)?))) {
+        let shape = &step.occasion.schema.shapes[usize::from(to.component)];
+        cells[to.cell..][..shape.slots.len()]
+            .copy_from_slice(&old_cells[from.cell..][..shape.slots.len()]);
+        blobs[to.blob..][..shape.blobs].clone_from_slice(&old_blobs[from.blob..][..shape.blobs]);
     }
 }

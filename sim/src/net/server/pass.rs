@@ -4,7 +4,7 @@
 use nextthink_core::Entity;
 use nextthink_core::engine::{Place, ones, prefetch};
 
-use super::draft::Draft;
+use super::draft::{Draft, is_bulky};
 use super::notes::Note;
 use super::roster::{Roster, SeatId, Status};
 use super::table::Table;
@@ -150,7 +150,7 @@ impl Pass<'_, '_, '_> {
         let (entity, group) = (seat.entity, &self.roster.groups[id.group as usize]);
         let (class_number, scope) = (group.class_number, group.scope);
         let Some(place) = table.place(entity) else {
-            self.add_notes(entity, scope);
+            self.add_notes(entity);
             self.roster.present.remove(&entity);
             return self.dismiss(id);
         };
@@ -163,7 +163,11 @@ impl Pass<'_, '_, '_> {
         };
         let is_sensed =
             u64::from((table.stamp as u32).wrapping_sub(sensed)) <= viewer.settings.linger;
-        if !(is_near && is_sensed || viewer.is_addressed(entity, tags)) || !viewer.allows(entity) {
+        let is_allowed = viewer.allows(entity);
+        if !(is_allowed && (is_near && is_sensed || viewer.is_addressed(entity, tags))) {
+            if is_allowed {
+                self.add_notes(entity);
+            }
             self.roster.present.remove(&entity);
             return self.dismiss(id);
         }
@@ -176,7 +180,7 @@ impl Pass<'_, '_, '_> {
         }
         let (row, wires) = (page.row(class, place.row()), class.wires(scope));
         if stamp_of(row.0[SPECIAL]) > self.last {
-            self.add_notes(entity, scope);
+            self.add_notes(entity);
         }
 
         let seat = self.roster.seat(id);
@@ -185,7 +189,9 @@ impl Pass<'_, '_, '_> {
         if seat.status == Status::Streaming {
             return;
         }
-        if seat.baseline == 0 || seat.baseline + OLDEST_BASELINE <= table.stamp && has_news() {
+        // A bulky one can take that long to arrive, and would then be sent for ever.
+        let is_too_old = seat.baseline + OLDEST_BASELINE <= table.stamp && !is_bulky(wires, row, 0);
+        if seat.baseline == 0 || is_too_old && has_news() {
             self.draft.add_full(id, entity, wires, row);
         } else if !self.draft.add_update(id, wires, row, seat.baseline) {
             (seat.baseline, seat.served) = (table.stamp, self.round as u32);
@@ -227,12 +233,15 @@ impl Pass<'_, '_, '_> {
         let id = self.roster.add((entity, place, tags.audience), (numbered, scope), now);
         self.draft.add_full(id, entity, class.wires(scope), row);
         if stamp_of(row.0[SPECIAL]) > self.last {
-            self.add_notes(entity, scope);
+            self.add_notes(entity);
         }
     }
 
-    fn add_notes(&mut self, entity: Entity, scope: Scope) {
-        self.notes.extend(self.table.recent.notes_after(entity, self.last).map(|it| (it, scope)));
+    fn add_notes(&mut self, entity: Entity) {
+        let (viewer, notes) = (self.viewer, self.table.recent.notes_after(entity, self.last));
+        let notes = notes
+            .filter(|it| it.tags.audience.is_spatial() || viewer.is_addressed(entity, it.tags));
+        self.notes.extend(notes.map(|note| (note, viewer.scope(note.tags))));
     }
 }
 

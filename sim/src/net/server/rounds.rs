@@ -6,7 +6,7 @@ use std::time::Duration;
 use glam::{DVec3, Vec3};
 use nextthink_core::Entity;
 
-use super::draft::{Draft, Record, SHORT_BITS};
+use super::draft::{DEFERRED, Draft, Record, SHORT_BITS};
 use super::packer::{OVERHEAD_BITS, Outlet, Packer, Receipt, is_large, large_body};
 use super::pass::Pass;
 use super::roster::{Roster, Status};
@@ -23,6 +23,8 @@ use crate::worlds::WorldId;
 
 /// How many entities a client may have lost from view without acknowledging it.
 const MOST_LINGERING: usize = 1 << 20;
+const LEAST_BUDGET: usize = 256;
+const MOST_BUDGET: usize = 128 << 10;
 /// What a packet usually takes beside its records.
 const USUAL_OVERHEAD_BITS: usize = 8 * 40;
 
@@ -262,12 +264,23 @@ impl Rounds {
             let served = sights[record.sight as usize].roster.seat(record.seat).served;
             std::cmp::Reverse((round as u32).wrapping_sub(served))
         });
-        for record in large {
+        for mut record in large {
             if stream.backlog() > (context.settings.most_backlog / 4).min(256 << 10) {
                 break;
             }
             let sight = &mut sights[record.sight as usize];
             let table = &context.tables[&sight.world];
+            if record.bits == DEFERRED {
+                let (seat, group) = (
+                    *sight.roster.seat(record.seat),
+                    &sight.roster.groups[record.seat.group as usize],
+                );
+                let row =
+                    table.pages[seat.place.chunk().index()].row(&group.class, seat.place.row());
+                let full = (seat.baseline == 0).then_some(seat.entity);
+                (record.word, record.bits) =
+                    draft.encode(full, group.class.wires(group.scope), row, seat.baseline);
+            }
             let body = large_body(sight.heading(round, table), &record, (draft, &sight.roster));
             let (mark, of) = (
                 stream.push(&encode(&ToClient::Large(body))),
@@ -289,8 +302,9 @@ impl Rounds {
         outlet: &mut Outlet<'_>,
     ) {
         let size = |extra: &(usize, &[u8])| 8 * (extra.1.len() + 3);
-        let (budget, state) =
-            (8 * self.budget.clamp(256, 128 << 10), draft.bits() + 4 * draft.records.len());
+        let most = if outlet.link.is_congested() { LEAST_BUDGET } else { MOST_BUDGET };
+        let budget = 8 * self.budget.clamp(LEAST_BUDGET, most);
+        let state = draft.bits() + 4 * draft.records.len();
         let overhead = (budget / MOST_PACKET_BITS + self.sights.len()) * USUAL_OVERHEAD_BITS;
         let share =
             budget - (state + extras.iter().map(size).sum::<usize>() + overhead).min(budget / 2);

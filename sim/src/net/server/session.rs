@@ -46,6 +46,8 @@ pub struct Session {
     link: Link<Receipt>,
     /// The time up to which its allowance of packets has been used.
     paid_until: Duration,
+    /// When it was last sent to. Packets that pile up while the server stalls are allowed for.
+    last_turn: Duration,
 }
 
 impl Session {
@@ -63,6 +65,7 @@ impl Session {
             state: State::Greeting,
             link,
             paid_until: now,
+            last_turn: now,
         }
     }
 
@@ -126,8 +129,9 @@ impl Session {
         now: Duration,
         settings: &Settings,
     ) -> Result<(), Disconnect> {
+        let since = self.last_turn.max(now.saturating_sub(settings.timeout));
         self.paid_until =
-            self.paid_until.max(now) + SECOND / settings.most_packets_per_second.max(1);
+            self.paid_until.max(since) + SECOND / settings.most_packets_per_second.max(1);
         if self.paid_until > now + SECOND {
             return Err(Disconnect::Flood);
         }
@@ -198,6 +202,7 @@ impl Session {
     /// Leaves this turn's packets in `packets`.
     pub fn send(&mut self, context: &Context<'_>, scratch: &mut Scratch) {
         self.packets.clear();
+        self.last_turn = context.now;
         if context.now.saturating_sub(self.link.confirmed_at) > context.settings.timeout {
             self.close(Disconnect::TimedOut);
         }

@@ -25,7 +25,7 @@ pub struct Settings {
     pub most_backlog: usize,
     /// So is one that sends more packets in a second, after a burst of as many. The default is 500.
     pub most_packets_per_second: u32,
-    /// So is one with more inputs that have not been taken. The default is 1,024.
+    /// So is one with more inputs that have not been taken. The default is 8,192.
     pub most_waiting_inputs: usize,
 }
 
@@ -40,7 +40,7 @@ impl Default for Settings {
             timeout: Duration::from_secs(10),
             most_backlog: 8 << 20,
             most_packets_per_second: 500,
-            most_waiting_inputs: 1024,
+            most_waiting_inputs: 8192,
         }
     }
 }

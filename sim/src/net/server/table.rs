@@ -97,7 +97,8 @@ impl Table {
         (protocol, schema): (&Protocol, &Schema),
         crew: &Crew,
     ) -> Result<(), Unsendable> {
-        let (Capture { snapshot, effects, faults, .. }, nothing) = (capture, WorldState::default());
+        let (Capture { snapshot, is_resimulated, effects, faults, .. }, nothing) =
+            (capture, WorldState::default());
         let earlier = self.snapshot.replace(snapshot.clone());
         self.stamp += 1;
         let (world, tick, stamp) = (self.world, snapshot.tick(), self.stamp);
@@ -117,11 +118,8 @@ impl Table {
             let message = encode(&ToClient::Effect { world, tick, place, kind, bytes });
             PlacedEffect { audience, place, message }
         });
-        self.recent.add(
-            stamp,
-            work.iter_mut().flat_map(|it| it.notes.drain(..)),
-            effects.collect(),
-        );
+        let notes = work.iter_mut().flat_map(|it| it.notes.drain(..)).filter(|_| !is_resimulated);
+        self.recent.add(stamp, notes, effects.collect());
 
         let count = work.iter_mut().map(|it| std::mem::take(&mut it.fault_count)).sum::<usize>();
         let others = (count + faults.len()).saturating_sub(1);
