@@ -19,6 +19,8 @@ mod message;
 mod meter;
 mod module;
 mod mutation;
+#[cfg(feature = "net")]
+pub mod net;
 mod open_enum;
 pub mod pace;
 mod parallel;
@@ -38,6 +40,7 @@ pub mod space;
 mod stats;
 mod think;
 mod tick;
+mod transit;
 #[cfg(feature = "save")]
 pub mod worlds;
 

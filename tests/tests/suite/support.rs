@@ -153,19 +153,13 @@ pub fn in_every_way(
     world: impl Fn() -> World,
     ticks: u64,
 ) -> Simulation {
-    let play = |builder: Builder| {
+    let start = |builder: Builder, ticks| {
         let mut sim = game(builder).world(world()).build().unwrap();
         run(&mut sim, ticks);
         sim
     };
-    on_every_crew(play);
-    let mut sim = play(inline().rollback(ticks as usize));
-    let expected = hash(&sim);
-    sim.rollback(Tick(ticks / 2)).unwrap();
-    let mut loaded = game(inline().self_check()).load(bytes_of(&sim).as_slice()).unwrap();
-    for sim in [&mut sim, &mut loaded] {
-        run(sim, ticks - ticks / 2);
-        assert_eq!(hash(sim), expected);
-    }
+    on_every_crew(|builder| start(builder, ticks));
+    let mut sim = start(inline().rollback(ticks as usize), ticks / 2);
+    assert_resumes(&mut sim, ticks - ticks / 2, |builder| game(builder.self_check()));
     sim
 }
