@@ -1,14 +1,17 @@
 //! The reference `battle`, which both sides replicate. Some of its soldiers are players.
 
 use nextthink::Builder;
+use nextthink::net::{Audience, Replicate};
 use nextthink::prelude::*;
 
-const DT: f32 = 1.0 / 64.0;
+pub const DT: f32 = 1.0 / 64.0;
 const SIGHT: f32 = 24.0;
+/// The teams have the first two layers.
+const ROCKETS: Layer = Layer(2);
 
 /// Stops at zero, so that it has a range to declare.
-#[derive(Component, Clone, Copy)]
-pub struct Health(pub u8);
+#[derive(Component, Replicate, Clone, Copy)]
+pub struct Health(#[net(range = 0..=100)] pub u8);
 
 /// A soldier's number. Its replacement gets this plus the number of soldiers.
 #[derive(Component, Clone, Copy)]
@@ -26,7 +29,7 @@ struct Cooldown(u32);
 #[derive(Component, Message, Clone, Copy)]
 struct Damage(u8);
 
-type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
+type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown, Audience);
 
 #[derive(Clone, Copy)]
 pub struct Battle {
@@ -54,7 +57,7 @@ impl Battle {
                     wait.0 -= 1;
                 } else if target.0.is_some() {
                     let damage = 5 + self.roll(id.0, cx.tick(), 3) % 10;
-                    cx.spawn((*at, *target, Damage(damage as u8)));
+                    cx.spawn((*at, *target, Damage(damage as u8), ROCKETS, Audience::Radius));
                     wait.0 = 30 + (self.roll(id.0, cx.tick(), 4) % 30) as u32;
                 }
             };
@@ -85,7 +88,8 @@ impl Battle {
         let position = Position(Vec3::new(along(0), along(1), 0.0));
         let cooldown = Cooldown((self.roll(id, tick, 2) % 30) as u32);
         let team = Layer((id & 1) as u8);
-        (Id(id), team, position, Velocity(Vec3::ZERO), Health(100), Target(None), cooldown)
+        let (velocity, target) = (Velocity(Vec3::ZERO), Target(None));
+        (Id(id), team, position, velocity, Health(100), target, cooldown, Audience::Radius)
     }
 
     fn roll(self, id: u32, tick: Tick, salt: u64) -> u64 {

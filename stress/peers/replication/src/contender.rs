@@ -16,7 +16,7 @@ pub const SEND_EVERY: u64 = 3;
 /// A server with its clients, on a link that neither loses nor delays.
 pub trait Contender {
     /// Replicates the tick that `sim` has just run, and lets the clients answer.
-    fn replicate(&mut self, sim: &mut Simulation) -> Cost;
+    fn replicate(&mut self, sim: &Simulation) -> Cost;
     fn held_by(&self, client: usize) -> Vec<Held>;
 }
 
@@ -27,6 +27,12 @@ pub struct Cost {
     pub search_time: Duration,
     /// By client.
     pub bytes: Vec<usize>,
+}
+
+impl Cost {
+    pub fn nothing(clients: usize) -> Self {
+        Self { time: Duration::ZERO, search_time: Duration::ZERO, bytes: vec![0; clients] }
+    }
 }
 
 /// A client's copy of an entity.

@@ -6,7 +6,7 @@ use nextthink::prelude::*;
 
 use crate::audit::Audit;
 use crate::battle::Battle;
-use crate::contender::{Contender, Cost};
+use crate::contender::{Contender, Cost, timed};
 
 const AUDITED_CLIENTS: usize = 4;
 
@@ -22,6 +22,8 @@ pub struct Lane {
 pub struct Figures {
     pub micros: f64,
     pub micros_without_search: f64,
+    /// nextthink searches an index that its tick keeps up, so this bounds what `micros` leaves out.
+    pub micros_with_simulation: f64,
     pub bytes_per_client: f64,
     pub held_per_client: f64,
 }
@@ -40,9 +42,10 @@ impl Lane {
     pub fn run(&mut self, ticks: u64) -> Result<Figures, String> {
         let (mut time, mut search_time, mut bytes, mut held) =
             (Duration::ZERO, Duration::ZERO, 0, 0);
+        let mut simulating = Duration::ZERO;
         for _ in 0..ticks {
-            self.sim.tick().expect("no think panics");
-            let cost = self.contender.replicate(&mut self.sim);
+            timed(&mut simulating, || self.sim.tick()).expect("no think panics");
+            let cost = self.contender.replicate(&self.sim);
             self.audit(&cost)?;
             time += cost.time;
             search_time += cost.search_time;
@@ -53,6 +56,7 @@ impl Lane {
         Ok(Figures {
             micros: time.as_secs_f64() * 1e6 / ticks,
             micros_without_search: (time - search_time).as_secs_f64() * 1e6 / ticks,
+            micros_with_simulation: (time + simulating).as_secs_f64() * 1e6 / ticks,
             bytes_per_client: bytes as f64 / ticks / self.battle.players as f64,
             held_per_client: held as f64 / ticks / self.audits.len() as f64,
         })

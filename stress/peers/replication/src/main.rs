@@ -4,6 +4,7 @@ mod audit;
 mod battle;
 mod contender;
 mod lane;
+mod ours;
 mod replicon;
 
 use std::process::ExitCode;
@@ -14,6 +15,7 @@ use contender::SEND_EVERY;
 use lane::{Figures, Lane};
 use nextthink::jobs::Pool;
 use nextthink::prelude::*;
+use ours::Ours;
 use replicon::Replicon;
 
 #[derive(Parser)]
@@ -24,7 +26,7 @@ struct Args {
     #[arg(long, default_value_t = 200, value_parser = value_parser!(u32).range(1..))]
     clients: u32,
     /// In each run, rounded up to whole rounds of sends
-    #[arg(long, default_value_t = 30, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, default_value_t = 12, value_parser = value_parser!(u64).range(1..))]
     ticks: u64,
     /// Alternating runs, after one in which the clients join
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u64).range(1..))]
@@ -55,8 +57,10 @@ fn race(args: &Args) -> Result<(), String> {
     }
     let battle =
         Battle { soldiers: args.entities, players: args.clients as usize, seed: args.seed };
+    let sim = under_way(battle, args);
+    let ours = Ours::new(battle, &sim);
     let mut lanes = [
-        Lane::new("nextthink", battle, under_way(battle, args), Replicon::new(battle)),
+        Lane::new("nextthink", battle, sim, ours),
         Lane::new("bevy_replicon", battle, under_way(battle, args), Replicon::new(battle)),
     ];
     let mut runs = [Vec::new(), Vec::new()];
@@ -73,7 +77,8 @@ fn race(args: &Args) -> Result<(), String> {
         println!("| {title} | {ours:.1} | {theirs:.1} | {:.3} |", ours / theirs);
     };
     print_row("server µs a tick", |it| it.micros);
-    print_row("the same, if bevy_replicon's search were free", |it| it.micros_without_search);
+    print_row("without bevy_replicon's search for what is in view", |it| it.micros_without_search);
+    print_row("with the tick of the simulation", |it| it.micros_with_simulation);
     print_row("bytes a client a tick", |it| it.bytes_per_client);
     print_row("entities that an audited client holds", |it| it.held_per_client);
     Ok(())

@@ -8,8 +8,6 @@ mod interest;
 mod protocol;
 mod server;
 
-use std::time::Duration;
-
 use bodies::Bodies;
 use client::Client;
 use interest::Interest;
@@ -44,10 +42,9 @@ impl Replicon {
 }
 
 impl Contender for Replicon {
-    fn replicate(&mut self, sim: &mut Simulation) -> Cost {
+    fn replicate(&mut self, sim: &Simulation) -> Cost {
         let Self { battle, bodies, interest, server, clients, .. } = self;
-        let (world, bytes) = (sim.snapshot(), vec![0; clients.len()]);
-        let mut cost = Cost { time: Duration::ZERO, search_time: Duration::ZERO, bytes };
+        let (world, mut cost) = (sim.snapshot(), Cost::nothing(clients.len()));
         if !world.tick().0.is_multiple_of(SEND_EVERY) {
             return cost;
         }
