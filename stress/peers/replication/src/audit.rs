@@ -13,17 +13,14 @@ const EDGE: f32 = STEP;
 #[derive(Default)]
 pub struct Audit {
     held_before: HashSet<Entity>,
-    silent_ticks: u64,
+    unchecked_ticks: u64,
 }
 
 impl Audit {
-    /// For a tick in which the client was sent nothing.
-    pub fn note_silence(&mut self) -> Result<(), String> {
-        self.silent_ticks += 1;
-        if self.silent_ticks >= SEND_EVERY {
-            return Err(format!("was sent nothing for {} ticks", self.silent_ticks));
-        }
-        Ok(())
+    /// Call it once a tick. A client must be right after each send, and when one is skipped.
+    pub fn is_due(&mut self, was_sent_to: bool) -> bool {
+        self.unchecked_ticks += 1;
+        was_sent_to || self.unchecked_ticks >= SEND_EVERY
     }
 
     pub fn check(&mut self, world: &Snapshot, eye: Vec3, held: &[Held]) -> Result<(), String> {
@@ -41,7 +38,7 @@ impl Audit {
                 ));
             }
         }
-        *self = Self { held_before: held, silent_ticks: 0 };
+        *self = Self { held_before: held, unchecked_ticks: 0 };
         Ok(())
     }
 

@@ -66,10 +66,10 @@ impl Lane {
         let (name, world) = (self.name, self.sim.snapshot());
         let avatars = self.battle.avatars(world);
         for (client, (audit, &(_, eye))) in self.audits.iter_mut().zip(&avatars).enumerate() {
-            let verdict = match cost.bytes[client] {
-                0 => audit.note_silence(),
-                _ => audit.check(world, eye, &self.contender.held_by(client)),
-            };
+            if !audit.is_due(cost.bytes[client] > 0) {
+                continue;
+            }
+            let verdict = audit.check(world, eye, &self.contender.held_by(client));
             let tick = world.tick().0;
             verdict.map_err(|fault| format!("at tick {tick}, {name}'s client {client} {fault}"))?;
         }

@@ -43,9 +43,12 @@ impl Ours {
         let (mut server, now) = (Server::new(protocol.clone(), settings), Duration::ZERO);
         let join = |id| {
             server.admit(ClientId(id), now);
+            // A world is sent only once its announcement is acknowledged, so that happens now.
+            server.watch(ClientId(id), WORLD, Viewpoint::default()).expect("it was just admitted");
             Client::new(protocol.clone(), now)
         };
         let clients = (0..battle.players as u64).map(join).collect();
+        server.record(WORLD, protocol.capture(sim), sim.crew()).expect("values are in range");
         let followed = vec![None; battle.players];
         let mut ours = Self { battle, protocol, server, clients, followed, now };
         for _ in 0..HANDSHAKE_TICKS {
