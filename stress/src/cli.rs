@@ -5,7 +5,7 @@ use nextthink::jobs::Pool;
 
 use crate::files::Files;
 use crate::history::HistoryArgs;
-use crate::net::NetArgs;
+use crate::net::{BotsArgs, NetArgs, ServeArgs};
 use crate::run::{Length, Workers};
 use crate::scale::ScaleArgs;
 use crate::scenario::Scenario;
@@ -40,6 +40,12 @@ pub enum Command {
     /// Replicates a battle to bots, and reports its cost and what they hold
     #[command(allow_negative_numbers = true)]
     Net(NetArgs),
+    /// Serves a battle over UDP in real time, for `bots`
+    #[command(allow_negative_numbers = true)]
+    Serve(ServeArgs),
+    /// Connects bots to a running `serve`
+    #[command(allow_negative_numbers = true)]
+    Bots(BotsArgs),
     /// Checks the engine's promises under random churn, panics, restores, readers and jitter
     #[command(allow_negative_numbers = true)]
     Soak(SoakArgs),

@@ -1,5 +1,6 @@
 //! Why a run can fail.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use nextthink::jobs::PoolError;
@@ -26,6 +27,14 @@ pub enum Error {
     Hash(#[from] HashError),
     #[error(transparent)]
     Unsendable(#[from] Unsendable),
+    #[error("cannot listen on {0}: {1}")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("a socket failed: {0}")]
+    Socket(std::io::Error),
+    #[error("the server was started for {seats} clients, so --clients cannot be {clients}")]
+    TooManyBots { clients: u16, seats: u16 },
+    #[error("no bot was admitted at {0}; is `serve` still running, and is this its key file?")]
+    NotAdmitted(SocketAddr),
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: Cause },
     #[error("the run on {0} threads ended in a different state from the run on one")]

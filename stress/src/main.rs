@@ -33,6 +33,8 @@ fn main() -> ExitCode {
         Command::Shapes(args) => shapes::measure_and_report(&args),
         Command::History(args) => history::measure_and_report(&args),
         Command::Net(args) => net::measure_and_report(&args),
+        Command::Serve(args) => net::serve(&args),
+        Command::Bots(args) => net::run_bots(&args),
         Command::Soak(args) => soak::soak_and_report(args),
     };
     match result {

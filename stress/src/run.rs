@@ -15,7 +15,7 @@ use crate::scenario::Scenario;
 use crate::workloads::census::Census;
 
 /// Nearly two days of game time.
-const MOST_TICKS: i64 = 10_000_000;
+pub const MOST_TICKS: i64 = 10_000_000;
 
 /// How long a run is.
 #[derive(Args, Clone, Copy)]

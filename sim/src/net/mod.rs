@@ -16,6 +16,8 @@ mod protocol;
 mod schema;
 mod server;
 mod terms;
+#[cfg(feature = "udp")]
+pub mod udp;
 
 pub use client::{Client, ClientState, Notice, Report, SendError, View};
 pub use field::{

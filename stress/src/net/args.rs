@@ -1,12 +1,14 @@
 //! The options of the commands that replicate.
 
+use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use nextthink::jobs::Pool;
 use nextthink::net::LossyLink;
 
-use crate::run::Length;
+use crate::run::{Length, MOST_TICKS};
 use crate::scenario::MOST_ENTITIES;
 use crate::workloads::Form;
 
@@ -16,6 +18,46 @@ pub struct NetArgs {
     pub battle: Battle,
     #[command(flatten)]
     pub length: Length,
+    #[command(flatten)]
+    pub link: Link,
+    /// Also send each packet through the encrypted transport, over loopback
+    #[arg(long)]
+    pub udp: bool,
+    /// Print one line of JSON instead of a table
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[command(flatten)]
+    pub half: Half,
+    #[command(flatten)]
+    pub battle: Battle,
+    /// Where to listen, and where bots connect to. Port 0 is any that is free
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:0")]
+    pub address: SocketAddr,
+}
+
+#[derive(Args)]
+pub struct BotsArgs {
+    #[command(flatten)]
+    pub half: Half,
+    /// Bots [default: as many as the server was started for]
+    #[arg(long, value_name = "C", value_parser = value_parser!(u16).range(1..))]
+    pub clients: Option<u16>,
+}
+
+/// What `serve` and `bots` both take.
+#[derive(Args)]
+pub struct Half {
+    /// Holds the server's key and address. `serve` creates it, and removes it when it ends
+    #[arg(long, value_name = "FILE", default_value = "nextthink.key")]
+    pub key_file: PathBuf,
+    /// Ticks to run for, at 60 a second
+    #[arg(long, value_name = "T", default_value_t = 1800)]
+    #[arg(value_parser = value_parser!(u32).range(1..=MOST_TICKS))]
+    pub ticks: u32,
     #[command(flatten)]
     pub link: Link,
     /// Print one line of JSON instead of a table

@@ -1,18 +1,24 @@
 //! A client that watches the battle, and gives an order each frame.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use nextthink::Entity;
+use nextthink::net::udp::{PrivateKey, UdpClient};
 use nextthink::net::{Client, ClientId, LossyLink, Notice, Protocol, View};
 
 use super::args::Link;
 use super::{Mail, WORLD};
+use crate::error::Error;
 use crate::workloads::battle::replicated::{Commander, Order};
+
+const TOKEN_LIFETIME: Duration = Duration::from_secs(30);
 
 pub struct Bot {
     pub id: ClientId,
     pub client: Client,
     uplink: LossyLink,
+    socket: Option<UdpClient>,
     commander: Option<Entity>,
     orders: u32,
 }
@@ -20,7 +26,14 @@ pub struct Bot {
 impl Bot {
     pub fn new(id: ClientId, protocol: &Protocol, link: Link) -> Self {
         let client = Client::new(protocol.clone(), Duration::ZERO);
-        Self { id, client, uplink: link.open(!id.0), commander: None, orders: 0 }
+        Self { id, client, uplink: link.open(!id.0), socket: None, commander: None, orders: 0 }
+    }
+
+    /// A real client would be given its token, and never see the key.
+    pub fn dial(&mut self, server: SocketAddr, key: &PrivateKey) -> Result<(), Error> {
+        let token = key.token(self.id, server, TOKEN_LIFETIME);
+        self.socket = Some(UdpClient::connect(token, Duration::ZERO).map_err(Error::Socket)?);
+        Ok(())
     }
 
     pub fn view(&self) -> Option<&View> {
@@ -33,8 +46,11 @@ impl Bot {
 
     /// Whether it has seen each of its orders take effect.
     pub fn is_obeyed(&self) -> bool {
-        let commander = self.commander.and_then(|it| self.view()?.get::<Commander>(it));
-        commander.is_some_and(|it| it.obeyed == self.orders)
+        self.orders_obeyed() == Some(self.orders)
+    }
+
+    pub fn orders_obeyed(&self) -> Option<u32> {
+        Some(self.view()?.get::<Commander>(self.commander?)?.obeyed)
     }
 
     pub fn give_order(&mut self) {
@@ -47,13 +63,24 @@ impl Bot {
     pub fn send(&mut self, now: Duration, to_host: &mut Mail) {
         self.client.update(now).for_each(|packet| self.uplink.send(packet, now));
         while let Some(packet) = self.uplink.receive(now) {
-            to_host.push((self.id, packet));
+            match &mut self.socket {
+                Some(socket) => socket.send(&packet),
+                None => to_host.push((self.id, packet)),
+            }
         }
     }
 
     pub fn receive(&mut self, packet: &[u8], now: Duration) {
         self.client.receive(packet, now);
         self.read_notices();
+    }
+
+    pub fn read_socket(&mut self, now: Duration) -> Result<(), Error> {
+        if let Some(socket) = &mut self.socket {
+            socket.receive(&mut self.client, now).map_err(Error::Socket)?;
+            self.read_notices();
+        }
+        Ok(())
     }
 
     fn read_notices(&mut self) {

@@ -1,8 +1,10 @@
 //! The server's half: the battle, and its replication.
 
 use std::collections::BTreeMap;
+use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
 
+use nextthink::net::udp::{PrivateKey, UdpServer};
 use nextthink::net::{ClientId, LossyLink, Protocol, Server, ServerEvent, Settings};
 use nextthink::prelude::*;
 
@@ -22,6 +24,7 @@ pub struct Host {
     cameras: BTreeMap<ClientId, Camera>,
     link: Link,
     downlinks: BTreeMap<ClientId, LossyLink>,
+    socket: Option<UdpServer>,
 }
 
 impl Host {
@@ -36,7 +39,22 @@ impl Host {
         let protocol = replicated::protocol(&sim, entities);
         let server = Server::new(protocol.clone(), Settings { send_every: 3, ..<_>::default() });
         let (cameras, downlinks) = Default::default();
-        Ok(Self { sim, protocol, server, cameras, link, downlinks })
+        Ok(Self { sim, protocol, server, cameras, link, downlinks, socket: None })
+    }
+
+    /// Returns the address, with its port chosen.
+    pub fn listen(&mut self, address: SocketAddr, key: &PrivateKey) -> Result<SocketAddr, Error> {
+        let mut listen = || {
+            let socket = UdpSocket::bind(address)?;
+            let address = socket.local_addr()?;
+            self.socket = Some(UdpServer::new(socket, address, key)?);
+            Ok(address)
+        };
+        listen().map_err(|cause| Error::Listen(address, cause))
+    }
+
+    pub fn dismiss_clients(&mut self) {
+        self.cameras.keys().for_each(|&it| self.server.disconnect(it, "the battle is over"));
     }
 
     pub fn admit(&mut self, client: ClientId) {
@@ -70,6 +88,9 @@ impl Host {
         cost.receive.time(|| {
             inbox.iter().for_each(|(client, packet)| self.server.receive(*client, packet, now));
         })?;
+        if let Some(socket) = &mut self.socket {
+            cost.receive.time(|| socket.receive(&mut self.server, now))?.map_err(Error::Socket)?;
+        }
         if ticks {
             let inputs = cost.receive.time(|| self.server.take_inputs(WORLD))?;
             cost.simulate.time(|| self.tick(inputs))??;
@@ -92,6 +113,10 @@ impl Host {
         let mut outbox = Mail::new();
         for (&client, link) in &mut self.downlinks {
             outbox.extend(std::iter::from_fn(|| link.receive(now)).map(|it| (client, it)));
+        }
+        if let Some(socket) = &mut self.socket {
+            cost.send
+                .time(|| outbox.drain(..).for_each(|(to, packet)| socket.send(to, &packet)))?;
         }
         Ok((outbox, cost))
     }

@@ -4,18 +4,23 @@ mod args;
 mod bot;
 mod camera;
 mod costs;
+mod halves;
 mod host;
 mod judge;
+mod key_file;
 mod summary;
 
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
-pub use args::NetArgs;
+pub use args::{BotsArgs, NetArgs, ServeArgs};
 use bot::Bot;
 use costs::Costs;
+pub use halves::{run_bots, serve};
 use host::Host;
 use judge::Staleness;
 use nextthink::net::ClientId;
+use nextthink::net::udp::PrivateKey;
 use nextthink::worlds::WorldId;
 use serde::Serialize;
 
@@ -27,7 +32,8 @@ const FRAME: Duration = Duration::from_nanos(1_000_000_000 / TICK_RATE as u64);
 /// How long the links get to deliver what is outstanding.
 const SETTLING_FRAMES: u32 = 4 * TICK_RATE;
 
-/// Packets that have crossed a simulated link, each with the client whose link that is.
+/// Packets that have crossed a simulated link, each with the client whose link that is. A side
+/// that has a socket sends them there instead.
 type Mail = Vec<(ClientId, Vec<u8>)>;
 
 #[derive(Serialize)]
@@ -37,6 +43,7 @@ struct Outcome {
     threads: usize,
     ticks: u32,
     loss: f32,
+    udp: bool,
     #[serde(flatten)]
     costs: costs::Summary,
     stale_ticks_p99: Option<u64>,
@@ -62,6 +69,7 @@ pub fn measure_and_report(args: &NetArgs) -> Result<(), Error> {
         threads: game.host.threads(),
         ticks: args.length.ticks,
         loss: args.link.loss,
+        udp: args.udp,
         costs: costs.summary(),
         stale_ticks_p99: staleness.percentile(99.0),
         mismatches: judge::mismatches(&game.host, &game.bots),
@@ -79,8 +87,14 @@ impl Game {
     fn new(args: &NetArgs) -> Result<Self, Error> {
         let mut host = Host::new(&args.battle, args.link)?;
         let clients = (0..args.battle.clients).map(|client| ClientId(client.into()));
-        let bots: Vec<_> = clients.map(|id| Bot::new(id, host.protocol(), args.link)).collect();
-        bots.iter().for_each(|bot| host.admit(bot.id));
+        let mut bots: Vec<_> = clients.map(|id| Bot::new(id, host.protocol(), args.link)).collect();
+        if args.udp {
+            let key = PrivateKey::generate();
+            let address = host.listen((Ipv4Addr::LOCALHOST, 0).into(), &key)?;
+            bots.iter_mut().try_for_each(|bot| bot.dial(address, &key))?;
+        } else {
+            bots.iter().for_each(|bot| host.admit(bot.id));
+        }
         Ok(Self { host, bots, now: Duration::ZERO })
     }
 
@@ -92,6 +106,7 @@ impl Game {
         for (client, packet) in to_bots {
             self.bots[client.0 as usize].receive(&packet, self.now);
         }
+        self.bots.iter_mut().try_for_each(|bot| bot.read_socket(self.now))?;
         Ok(cost)
     }
 

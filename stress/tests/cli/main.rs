@@ -1,6 +1,9 @@
 //! The binary's output, and its answers to wrong input.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod net;
+mod udp;
 
 use std::process::Command;
 
