@@ -22,7 +22,9 @@ impl Camera {
             return None;
         }
         let nearest = self.soldier.and_then(|_| nearest_soldier(world, self.eye, RADIUS));
-        let any = || soldiers(world).take(client.0 as usize + 1).last();
+        // Rows are in spatial order, so this spreads the clients over the field.
+        let share = (client.0 as f64 * 0.618_034 + 0.5).fract();
+        let any = || soldiers(world).nth((share * soldiers(world).count() as f64) as usize);
         let soldier = nearest.or_else(any)?;
         (self.soldier, self.eye) = (Some(soldier), world.get::<Position>(soldier)?.0);
         Some(Viewpoint::of(soldier, RADIUS))

@@ -52,6 +52,12 @@ impl<'a> Writer<'a> {
         if value >> (bits % 32) != 0 {
             value = too_wide(self.fault, self.position, value, bits);
         }
+        self.put_number(value);
+    }
+
+    /// For a number that is known to fit.
+    #[inline(always)]
+    pub(super) fn put_number(&mut self, value: u32) {
         let cell = &mut self.cells[self.position];
         let is_new = *cell & VALUE_MASK != u64::from(value);
         *cell = std::hint::select_unpredictable(is_new, self.now | u64::from(value), *cell);

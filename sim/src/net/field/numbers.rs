@@ -48,7 +48,7 @@ impl Digits {
     pub fn write(self, value: u64, out: &mut Writer<'_>) {
         self.for_each(
             #[inline(always)]
-            |shift, bits| out.number((value >> shift) as u32 & !(u32::MAX << bits)),
+            |shift, bits| out.put_number((value >> shift) as u32 & !(u32::MAX << bits)),
         );
     }
 
@@ -110,7 +110,8 @@ struct Axis {
     most: f32,
     step: f32,
     per_step: f64,
-    steps: i64,
+    steps: u32,
+    digits: Digits,
 }
 
 impl Quantised {
@@ -128,8 +129,10 @@ impl Quantised {
                 step,
                 per_step: f64::from(step).recip(),
                 steps: 0,
+                digits: Digits(0),
             };
             axis.steps = axis.count(axis.most);
+            axis.digits = Digits::up_to(axis.steps.into());
             axis
         };
         Self { axes: [axis(0), axis(1), axis(2)] }
@@ -138,19 +141,22 @@ impl Quantised {
 
 impl Axis {
     #[inline(always)]
-    fn count(&self, value: f32) -> i64 {
-        ((f64::from(value) - f64::from(self.least)) * self.per_step + 0.5) as i64
+    fn exact_count(&self, value: f32) -> f64 {
+        (f64::from(value) - f64::from(self.least)) * self.per_step
     }
 
+    /// Adding 2^52 rounds it into the low bits, without the checks of a cast.
     #[inline(always)]
-    fn digits(&self) -> Digits {
-        Digits::up_to((self.steps as u32).into())
+    fn count(&self, value: f32) -> u32 {
+        (self.exact_count(value) + (1u64 << 52) as f64).to_bits() as u32
     }
 
     fn layout(&self, layout: &mut Layout<'_>) {
-        let is_sound = self.step > 0.0 && self.least <= self.most && self.steps <= u32::MAX.into();
+        let is_sound = self.step > 0.0
+            && self.least <= self.most
+            && self.exact_count(self.most) < u32::MAX.into();
         assert!(is_sound && self.least.is_finite(), "{self:?} must have from 0 to 2^32 steps");
-        self.digits().layout(layout);
+        self.digits.layout(layout);
     }
 
     #[inline(always)]
@@ -159,12 +165,14 @@ impl Axis {
             out.report(format_args!("{value} is outside {}..={}", self.least, self.most));
             value = value.max(self.least).min(self.most);
         }
-        self.digits().write(self.count(value) as u64, out);
+        if self.steps > 0 {
+            self.digits.write(self.count(value).into(), out);
+        }
     }
 
     #[inline]
     fn read(&self, input: &mut Reader<'_>) -> Option<f32> {
-        let count = Some(self.digits().read(input)).filter(|&it| it <= self.steps as u64)?;
+        let count = Some(self.digits.read(input)).filter(|&it| it <= self.steps.into())?;
         Some(((f64::from(self.least) + count as f64 * f64::from(self.step)) as f32).min(self.most))
     }
 }

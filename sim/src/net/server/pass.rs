@@ -4,9 +4,10 @@
 use nextthink_core::Entity;
 use nextthink_core::engine::{Place, ones, prefetch};
 
+use super::circles::Tags;
 use super::draft::{Draft, is_bulky};
 use super::notes::Note;
-use super::roster::{Roster, SeatId, Status};
+use super::roster::{Roster, Seat, SeatId, Status};
 use super::table::Table;
 use super::viewer::{Nearby, Range, Viewer};
 use crate::net::body::{DESTROYED, LEFT, Round};
@@ -41,17 +42,18 @@ impl Pass<'_, '_, '_> {
         (0..self.roster.groups.len()).for_each(|group| self.walk(group, &mut successors));
 
         let first = self.draft.records.len();
-        successors.into_iter().for_each(|place| self.seat(place));
+        successors.into_iter().for_each(|place| self.seat(place, self.viewer.tags(place), true));
         for place in candidates {
             let range = self.nearby.take(place);
             self.admit(place, range);
         }
-        for position in 0..self.nearby.places.len() {
-            let place = self.nearby.places[position];
-            if self.nearby.take(place) == Range::Within {
-                self.admit(place, Range::Within);
-            }
-        }
+        // They are listed first, so that the misses of their rows overlap.
+        let (table, mut newcomers) = (self.table, self.nearby.take_the_rest());
+        newcomers.retain(|place| {
+            let page = &table.pages[place.chunk().index()];
+            page.class.as_ref().map(|it| prefetch_row(page.row(&it.1, place.row()).0)).is_some()
+        });
+        newcomers.into_iter().for_each(|place| self.admit(place, Range::Within));
         self.draft.records[first..].sort_unstable_by_key(|record| record.seat);
     }
 
@@ -59,7 +61,7 @@ impl Pass<'_, '_, '_> {
     fn wake_circles(&mut self) -> Vec<Place> {
         let Self { viewer, table, round, last, needs_review, .. } = *self;
         let (roster, mut candidates) = (&mut *self.roster, Vec::new());
-        let mut consider = |entity| match roster.present.get(&entity) {
+        let mut consider = |entity| match roster.listed.get(&entity) {
             Some(&seat) => roster.activate(seat, (last, round)),
             None => candidates.extend(table.place(entity)),
         };
@@ -71,7 +73,7 @@ impl Pass<'_, '_, '_> {
             }
         }
         if needs_review {
-            let seats: Vec<_> = roster.present.values().copied().collect();
+            let seats: Vec<_> = roster.listed.values().copied().collect();
             seats.into_iter().for_each(|seat| roster.activate(seat, (last, round)));
         }
         candidates
@@ -92,6 +94,14 @@ impl Pass<'_, '_, '_> {
                 page.cells.get(place.row() * class.cells..(place.row() + 1) * class.cells)?;
             Some((page, cells)).filter(|_| page.class_number() == Some(class_number))
         };
+        let follow = |seat: &mut Seat| {
+            let stayed =
+                row_at(seat.place).filter(|(_, cells)| cells[ENTITY] == seat.entity.to_bits());
+            stayed.or_else(|| {
+                seat.place = table.snapshot().place(seat.entity)?;
+                row_at(seat.place)
+            })
+        };
         let oldest =
             if needs_review { Stamp::MAX } else { table.stamp.saturating_sub(OLDEST_BASELINE) };
         for word in 0..words {
@@ -100,17 +110,14 @@ impl Pass<'_, '_, '_> {
                 if let Some((_, cells)) =
                     seats.get(index + LOOKAHEAD).and_then(|it| row_at(it.place))
                 {
-                    prefetch(cells.as_ptr());
-                    prefetch(cells.as_ptr().wrapping_add(8));
-                    prefetch(cells.as_ptr_range().end.wrapping_sub(1));
+                    prefetch_row(cells);
                 }
                 let (seat, id) =
                     (&mut seats[index], SeatId { group: number as u32, index: index as u32 });
                 if seat.status == Status::Present
                     && seat.audience == Audience::Radius
                     && seat.baseline > oldest
-                    && let Some((page, cells)) = row_at(seat.place)
-                    && cells[ENTITY] == seat.entity.to_bits()
+                    && let Some((page, cells)) = follow(seat)
                     && stamp_of(cells[SPECIAL]) <= last
                     && self.nearby.take(seat.place) != Range::Beyond
                 {
@@ -136,7 +143,7 @@ impl Pass<'_, '_, '_> {
             Status::Left => self.draft.add_short(id, LEFT),
             Status::Destroyed => self.draft.add_short(id, DESTROYED),
             Status::Superseded => {
-                let successor = self.roster.present.get(&seat.entity).copied();
+                let successor = self.roster.listed.get(&seat.entity).copied();
                 if successor.is_none_or(|it| self.roster.seat(it).baseline > 0) {
                     self.dismiss(id);
                 }
@@ -151,7 +158,7 @@ impl Pass<'_, '_, '_> {
         let (class_number, scope) = (group.class_number, group.scope);
         let Some(place) = table.place(entity) else {
             self.add_notes(entity);
-            self.roster.present.remove(&entity);
+            self.roster.vacate(id);
             return self.dismiss(id);
         };
         let (tags, range) = (viewer.tags(place), self.nearby.take(place));
@@ -163,18 +170,18 @@ impl Pass<'_, '_, '_> {
         };
         let is_sensed =
             u64::from((table.stamp as u32).wrapping_sub(sensed)) <= viewer.settings.linger;
-        let is_allowed = viewer.allows(entity);
-        if !(is_allowed && (is_near && is_sensed || viewer.is_addressed(entity, tags))) {
+        let (is_allowed, is_addressed) = (viewer.allows(entity), viewer.is_addressed(entity, tags));
+        if !(is_allowed && (is_near && is_sensed || is_addressed)) {
             if is_allowed {
                 self.add_notes(entity);
             }
-            self.roster.present.remove(&entity);
+            self.roster.vacate(id);
             return self.dismiss(id);
         }
         let page = &table.pages[place.chunk().index()];
         let (new_number, class) = page.class.as_ref().expect("it is replicated");
         if (*new_number, viewer.scope(tags)) != (class_number, scope) {
-            self.roster.present.remove(&entity);
+            self.roster.vacate(id);
             self.roster.seat(id).begin(Status::Superseded, self.round);
             return successors.push(place);
         }
@@ -183,6 +190,9 @@ impl Pass<'_, '_, '_> {
             self.add_notes(entity);
         }
 
+        if is_addressed {
+            self.roster.list(id);
+        }
         let seat = self.roster.seat(id);
         (seat.place, seat.sensed, seat.audience) = (place, sensed, tags.audience);
         let has_news = || wires.iter().any(|it| stamp_of(row.0[it.cell as usize]) > seat.baseline);
@@ -217,20 +227,26 @@ impl Pass<'_, '_, '_> {
         let Some((_, class)) = &page.class else { return };
         let (tags, entity) = (viewer.tags(place), entity_of(page.row(class, place.row()).0));
         let is_near = tags.audience.is_spatial() && range == Range::Within;
-        if (is_near && viewer.senses(tags.audience, place) || viewer.is_addressed(entity, tags))
-            && !self.roster.present.contains_key(&entity)
-            && viewer.allows(entity)
-        {
-            self.seat(place);
+        let is_addressed = viewer.is_addressed(entity, tags);
+        // One that has a seat and is only near was taken from `nearby` by the walk.
+        let is_new = match is_addressed {
+            true => !self.roster.listed.contains_key(&entity),
+            false => is_near && viewer.senses(tags.audience, place),
+        };
+        if is_new && viewer.allows(entity) {
+            self.seat(place, tags, is_addressed);
         }
     }
 
-    fn seat(&mut self, place: Place) {
-        let (page, tags) = (&self.table.pages[place.chunk().index()], self.viewer.tags(place));
+    fn seat(&mut self, place: Place, tags: Tags, is_listed: bool) {
+        let page = &self.table.pages[place.chunk().index()];
         let numbered @ (_, class) = page.class.as_ref().expect("it is replicated");
         let (row, scope) = (page.row(class, place.row()), self.viewer.scope(tags));
         let (entity, now) = (entity_of(row.0), (self.round, self.table.stamp));
         let id = self.roster.add((entity, place, tags.audience), (numbered, scope), now);
+        if is_listed {
+            self.roster.list(id);
+        }
         self.draft.add_full(id, entity, class.wires(scope), row);
         if stamp_of(row.0[SPECIAL]) > self.last {
             self.add_notes(entity);
@@ -247,4 +263,11 @@ impl Pass<'_, '_, '_> {
 
 fn entity_of(cells: &[Cell]) -> Entity {
     Entity::from_bits(cells[ENTITY]).expect("a row begins with its entity")
+}
+
+#[inline(always)]
+fn prefetch_row(cells: &[Cell]) {
+    prefetch(cells.as_ptr());
+    prefetch(cells.as_ptr().wrapping_add(8));
+    prefetch(cells.as_ptr_range().end.wrapping_sub(1));
 }

@@ -56,6 +56,7 @@ pub struct Seat {
     pub status: Status,
     pub audience: Audience,
     pub was_sent: bool,
+    is_listed: bool,
 }
 
 /// The entities of one class and scope, with an index space of their own.
@@ -73,10 +74,10 @@ pub struct Group {
 pub struct Roster {
     pub groups: Vec<Group>,
     numbers: HashMap<(u32, Scope), u32>,
-    /// The seat of each entity that is present.
-    pub present: HashMap<Entity, SeatId>,
-    /// Those that are not free.
-    taken: usize,
+    /// The seats that may have to be found by their entity. Those that are only near never are.
+    pub listed: HashMap<Entity, SeatId>,
+    /// How many are superseded or leaving.
+    pub lingering: usize,
 }
 
 impl Seat {
@@ -92,9 +93,30 @@ impl Roster {
         &mut self.groups[id.group as usize].seats[id.index as usize]
     }
 
-    /// Those that wait to be given up.
-    pub fn lingering(&self) -> usize {
-        self.taken - self.present.len()
+    pub fn present(&self) -> impl Iterator<Item = Entity> {
+        let seats = self.groups.iter().flat_map(|group| &group.seats);
+        seats
+            .filter(|it| matches!(it.status, Status::Present | Status::Streaming))
+            .map(|it| it.entity)
+    }
+
+    pub fn list(&mut self, id: SeatId) {
+        let seat = self.seat(id);
+        if !std::mem::replace(&mut seat.is_listed, true) {
+            let entity = seat.entity;
+            self.listed.insert(entity, id);
+        }
+    }
+
+    /// A seat that was present begins to be given up.
+    #[inline]
+    pub fn vacate(&mut self, id: SeatId) {
+        self.lingering += 1;
+        let seat = self.seat(id);
+        if std::mem::take(&mut seat.is_listed) {
+            let entity = seat.entity;
+            self.listed.remove(&entity);
+        }
     }
 
     pub fn add(
@@ -122,6 +144,7 @@ impl Roster {
             status,
             audience,
             was_sent: false,
+            is_listed: false,
         };
         let index = group.free.pop().map_or(group.seats.len() as u32, |Reverse(index)| index);
         match group.seats.get_mut(index as usize) {
@@ -130,10 +153,7 @@ impl Roster {
         }
         group.active.resize(group.seats.len().div_ceil(64), 0);
         group.active[index as usize / 64] |= 1 << (index % 64);
-        let id = SeatId { group: number, index };
-        self.present.insert(entity, id);
-        self.taken += 1;
-        id
+        SeatId { group: number, index }
     }
 
     /// A seat that was passed over was up to date as of `last`.
@@ -156,7 +176,7 @@ impl Roster {
         self.deactivate(id);
         self.seat(id).status = Status::Free;
         self.groups[id.group as usize].free.push(Reverse(id.index));
-        self.taken -= 1;
+        self.lingering -= 1;
     }
 
     /// The client has the record that was sent for a seat in `round`, which was as of `stamp`.

@@ -138,7 +138,7 @@ impl Rounds {
     }
 
     pub fn visible(&self, world: WorldId) -> impl Iterator<Item = Entity> {
-        self.sight(world).into_iter().flat_map(|it| it.roster.present.keys()).copied()
+        self.sight(world).into_iter().flat_map(|it| it.roster.present())
     }
 
     pub fn last_sent(&self, world: WorldId) -> Option<Stamp> {
@@ -146,7 +146,7 @@ impl Rounds {
     }
 
     pub fn is_swamped(&self) -> bool {
-        self.sights.iter().any(|sight| sight.roster.lingering() > MOST_LINGERING)
+        self.sights.iter().any(|sight| sight.roster.lingering > MOST_LINGERING)
     }
 
     fn sight(&self, world: WorldId) -> Option<&Sight> {

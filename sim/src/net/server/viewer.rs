@@ -32,12 +32,13 @@ pub enum Range {
 pub struct Nearby {
     ranges: Vec<Range>,
     /// The rows that were not beyond.
-    pub places: Vec<Place>,
+    places: Vec<Place>,
 }
 
 impl Nearby {
     pub fn survey(&mut self, table: &Table, eye: Option<Vec3>, radii: [f32; 2]) {
         let Self { ranges, places } = self;
+        // Only a panic in a filter leaves any.
         places.drain(..).for_each(|place| ranges[offset(place)] = Range::Beyond);
         ranges.resize(ranges.len().max(table.pages.len() * CHUNK_ROWS), Range::Beyond);
         if let Some(eye) = eye {
@@ -46,6 +47,19 @@ impl Nearby {
                 places.push(place);
             });
         }
+    }
+
+    /// The rows that are near enough to come into view, and have not been dealt with.
+    pub fn take_the_rest(&mut self) -> Vec<Place> {
+        let (Self { ranges, places }, mut count) = (self, 0);
+        for position in 0..places.len() {
+            places[count] = places[position];
+            count +=
+                usize::from(std::mem::take(&mut ranges[offset(places[count])]) == Range::Within);
+        }
+        let rest = places[..count].to_vec();
+        places.clear();
+        rest
     }
 
     /// The row's range, which then counts as beyond: it has been dealt with.
