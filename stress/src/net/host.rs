@@ -18,6 +18,7 @@ use crate::workloads::battle::replicated;
 
 pub struct Host {
     sim: Simulation,
+    soldiers: u32,
     protocol: Protocol,
     server: Server,
     /// Of the clients that are connected.
@@ -39,7 +40,16 @@ impl Host {
         let protocol = replicated::protocol(&sim, entities);
         let server = Server::new(protocol.clone(), Settings { send_every: 3, ..<_>::default() });
         let (cameras, downlinks) = Default::default();
-        Ok(Self { sim, protocol, server, cameras, link, downlinks, socket: None })
+        Ok(Self {
+            sim,
+            soldiers: entities,
+            protocol,
+            server,
+            cameras,
+            link,
+            downlinks,
+            socket: None,
+        })
     }
 
     /// Returns the address, with its port chosen.
@@ -126,13 +136,16 @@ impl Host {
         self.sim.tick()?;
         while let Some(event) = self.server.poll_event() {
             match event {
-                ServerEvent::Connected(client) => _ = self.cameras.insert(client, <_>::default()),
+                ServerEvent::Connected(client) => {
+                    let start = replicated::starting_point(client, self.soldiers);
+                    self.cameras.insert(client, Camera::near(start));
+                }
                 ServerEvent::Disconnected(client, _) => _ = self.cameras.remove(&client),
                 _ => {}
             }
         }
         for (&client, camera) in &mut self.cameras {
-            if let Some(viewpoint) = camera.follow(client, self.sim.snapshot()) {
+            if let Some(viewpoint) = camera.follow(self.sim.snapshot()) {
                 self.server.watch(client, WORLD, viewpoint).expect("it has not disconnected");
             }
         }

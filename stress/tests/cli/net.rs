@@ -25,6 +25,12 @@ fn bots_end_up_right_despite_loss_which_makes_them_staler() {
 }
 
 #[test]
+fn bots_are_spread_over_a_large_field_and_see_about_a_thousand() {
+    let line = json(&mut stress("net --entities 50000 --clients 12 --warmup 60 --ticks 3"));
+    assert!((850.0..1200.0).contains(&line["visible_mean"].as_f64().unwrap()), "{line}");
+}
+
+#[test]
 fn bots_that_hear_nothing_are_mismatches() {
     let table = stdout(&mut stress("net --entities 20 --clients 3 --loss 1"));
     assert!(table.lines().any(|it| it.split_whitespace().eq(["mismatches", "3"])), "{table}");

@@ -107,6 +107,13 @@ impl Looks {
     }
 }
 
+/// Where a client first looks. Clients are spread over the whole field.
+pub fn starting_point(client: ClientId, soldiers: u32) -> Vec3 {
+    let dice = Dice::new(client.0);
+    let roll = dice.roll(0, Tick(0));
+    Vec3::new(roll.unit(0), roll.unit(1), 0.0) * side(soldiers)
+}
+
 pub fn soldiers(world: &Snapshot) -> impl Iterator<Item = Entity> {
     world.query::<(Entity, &Health)>().map(|(entity, _)| entity)
 }
