@@ -4,6 +4,7 @@
 //! two ends own a non-blocking socket each, and no thread.
 
 mod client;
+mod nonces;
 mod server;
 mod socket;
 mod token;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 
+use super::nonces::Nonces;
 use super::socket::Socket;
 use super::token::{PrivateKey, client_named_in};
 use super::{PROTOCOL_ID, unix_time};
@@ -22,6 +23,7 @@ const MOST_DATAGRAMS_AT_ONCE: usize = 4 * MOST_CLIENTS;
 pub struct UdpServer {
     socket: Socket,
     netcode: NetcodeServer,
+    nonces: Nonces,
     /// Netcode's id for each client's connection, and the reverse.
     connections: BTreeMap<ClientId, u64>,
     clients: BTreeMap<u64, ClientId>,
@@ -41,17 +43,23 @@ impl UdpServer {
             public_addresses: vec![public_address],
             authentication: ServerAuthentication::Secure { private_key: key.0 },
         });
-        let (connections, clients) = Default::default();
-        Ok(Self { socket: Socket::new(socket)?, netcode, connections, clients })
+        let (nonces, connections, clients) = Default::default();
+        Ok(Self { socket: Socket::new(socket)?, netcode, nonces, connections, clients })
     }
 
     /// Gives `server` what has arrived, up to 4,096 datagrams, and admits new clients to it. Call it
     /// once a tick.
     pub fn receive(&mut self, server: &mut Server, now: Duration) -> io::Result<()> {
         self.netcode.update(unix_time().saturating_sub(self.netcode.current_time()));
+        self.nonces.advance(now);
         self.keep_up(server);
-        let Self { socket, netcode, connections, clients } = self;
+        let Self { socket, netcode, nonces, connections, clients } = self;
         socket.receive(MOST_DATAGRAMS_AT_ONCE, |datagram, from, send| {
+            let send = &mut |datagram: &[u8], to| {
+                if nonces.allow(datagram, to) {
+                    send(datagram, to);
+                }
+            };
             match netcode.process_packet(from, datagram) {
                 ServerResult::Payload { client_id: connection, payload } => {
                     server.receive(clients[&connection], payload, now);
@@ -83,6 +91,7 @@ impl UdpServer {
     pub fn send(&mut self, client: ClientId, packet: &[u8]) {
         if let Some(&connection) = self.connections.get(&client)
             && let Ok((to, datagram)) = self.netcode.generate_payload_packet(connection, packet)
+            && self.nonces.allow(datagram, to)
         {
             self.socket.send(datagram, to);
         }
@@ -90,14 +99,18 @@ impl UdpServer {
 
     /// Keeps connections alive until the server has finished saying goodbye, and then ends them.
     fn keep_up(&mut self, server: &Server) {
-        let send = |datagram: &[u8], to| self.socket.send(datagram, to);
+        let send = &mut |datagram: &[u8], to| {
+            if self.nonces.allow(datagram, to) {
+                self.socket.send(datagram, to);
+            }
+        };
         self.connections.retain(|&client, &mut connection| {
             let is_known = server.knows(client);
             if is_known {
-                pass_on(self.netcode.update_client(connection), &send);
+                pass_on(self.netcode.update_client(connection), send);
             } else {
                 self.clients.remove(&connection);
-                pass_on(self.netcode.disconnect(connection), &send);
+                pass_on(self.netcode.disconnect(connection), send);
             }
             is_known
         });
@@ -105,7 +118,7 @@ impl UdpServer {
 }
 
 /// Sends what netcode has to say for itself.
-fn pass_on(result: ServerResult<'_, '_>, send: &dyn Fn(&[u8], SocketAddr)) {
+fn pass_on(result: ServerResult<'_, '_>, send: &mut dyn FnMut(&[u8], SocketAddr)) {
     if let ServerResult::PacketToSend { addr, payload }
     | ServerResult::ClientDisconnected { addr, payload: Some(payload), .. } = result
     {
