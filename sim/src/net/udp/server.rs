@@ -1,6 +1,6 @@
 //! The server's end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult}
 
 use super::nonces::Nonces;
 use super::socket::Socket;
-use super::token::{PrivateKey, client_named_in};
+use super::token::{PrivateKey, read_sealed};
 use super::{PROTOCOL_ID, unix_time};
 use crate::net::{ClientId, Server};
 
@@ -24,6 +24,8 @@ pub struct UdpServer {
     socket: Socket,
     netcode: NetcodeServer,
     nonces: Nonces,
+    /// The tokens that have connected, by expiry and id. Another use would repeat their nonces.
+    used: BTreeSet<(Duration, u64)>,
     /// Netcode's id for each client's connection, and the reverse.
     connections: BTreeMap<ClientId, u64>,
     clients: BTreeMap<u64, ClientId>,
@@ -43,8 +45,8 @@ impl UdpServer {
             public_addresses: vec![public_address],
             authentication: ServerAuthentication::Secure { private_key: key.0 },
         });
-        let (nonces, connections, clients) = Default::default();
-        Ok(Self { socket: Socket::new(socket)?, netcode, nonces, connections, clients })
+        let (nonces, used, connections, clients) = Default::default();
+        Ok(Self { socket: Socket::new(socket)?, netcode, nonces, used, connections, clients })
     }
 
     /// Gives `server` what has arrived, up to 4,096 datagrams, and admits new clients to it. Call it
@@ -52,8 +54,12 @@ impl UdpServer {
     pub fn receive(&mut self, server: &mut Server, now: Duration) -> io::Result<()> {
         self.netcode.update(unix_time().saturating_sub(self.netcode.current_time()));
         self.nonces.advance(now);
+        let expired = self.netcode.current_time().saturating_sub(Duration::from_secs(2));
+        while self.used.first().is_some_and(|&(expiry, _)| expiry < expired) {
+            self.used.pop_first();
+        }
         self.keep_up(server);
-        let Self { socket, netcode, nonces, connections, clients } = self;
+        let Self { socket, netcode, nonces, used, connections, clients } = self;
         socket.receive(MOST_DATAGRAMS_AT_ONCE, |datagram, from, send| {
             let send = &mut |datagram: &[u8], to| {
                 if nonces.allow(datagram, to) {
@@ -67,8 +73,12 @@ impl UdpServer {
                 ServerResult::ClientConnected {
                     client_id: connection, user_data, payload, ..
                 } => {
+                    let (client, expiry) = read_sealed(&user_data);
+                    if !used.insert((expiry, connection)) {
+                        netcode.disconnect(connection);
+                        return;
+                    }
                     send(payload, from);
-                    let client = client_named_in(&user_data);
                     if let Some(replaced) = connections.insert(client, connection) {
                         clients.remove(&replaced);
                         pass_on(netcode.disconnect(replaced), send);

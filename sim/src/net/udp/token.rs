@@ -30,8 +30,10 @@ impl PrivateKey {
         let mut data = [0; NETCODE_USER_DATA_BYTES];
         data[..8].copy_from_slice(&client.0.to_le_bytes());
         let seconds = lifetime.as_secs().min(u32::MAX.into());
+        let now = unix_time();
+        data[8..16].copy_from_slice(&(now.as_secs() + seconds).to_le_bytes());
         let token = ConnectToken::generate(
-            unix_time(),
+            now,
             PROTOCOL_ID,
             seconds,
             connection,
@@ -44,8 +46,11 @@ impl PrivateKey {
     }
 }
 
-pub fn client_named_in(data: &[u8; NETCODE_USER_DATA_BYTES]) -> ClientId {
-    ClientId(u64::from_le_bytes(std::array::from_fn(|index| data[index])))
+/// The client that a token names, and the Unix time at which it expires.
+pub fn read_sealed(data: &[u8; NETCODE_USER_DATA_BYTES]) -> (ClientId, Duration) {
+    let number =
+        |start: usize| u64::from_le_bytes(std::array::from_fn(|index| data[start + index]));
+    (ClientId(number(0)), Duration::from_secs(number(8)))
 }
 
 /// Admits one client, once. It holds that connection's keys, so keep it secret and never reuse it.
