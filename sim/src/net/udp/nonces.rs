@@ -36,6 +36,10 @@ impl Nonces {
         let (kind, digits) = (datagram[0] & 0xF, &datagram[1..][..usize::from(datagram[0] >> 4)]);
         let number = digits.iter().rfold(0, |number, &digit| number << 8 | u64::from(digit));
         if HANDSHAKE.contains(&kind) {
+            // Datagram 0 of a connection completes it. The client asks again, and gets number 1.
+            if number == 0 {
+                return false;
+            }
             let (last, numbers) = self.spent.entry(to).or_default();
             let has_room = numbers.len() < MOST_HANDSHAKES;
             if has_room {
@@ -59,11 +63,12 @@ mod tests {
     fn a_connection_skips_the_numbers_of_its_own_handshake() {
         let [first, second] = [1, 2].map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
         let mut nonces = Nonces::default();
-        assert!(nonces.allow(&[0x02], first) && nonces.allow(&[0x22, 1, 1], second));
+        assert!(!nonces.allow(&[0x02], first));
+        assert!(nonces.allow(&[0x12, 1], first) && nonces.allow(&[0x22, 1, 1], second));
         let mut allowed =
             |to| [&[0x05][..], &[0x15, 1], &[0x25, 1, 1]].map(|it| nonces.allow(it, to));
-        assert_eq!([allowed(first), allowed(second)], [[false, true, true], [true, true, false]]);
+        assert_eq!([allowed(first), allowed(second)], [[true, false, true], [true, true, false]]);
         nonces.advance(MEMORY);
-        assert!(!nonces.allow(&[0x15, 1], first));
+        assert!(!nonces.allow(&[0x15, 2], first));
     }
 }

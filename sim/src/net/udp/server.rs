@@ -143,3 +143,46 @@ impl std::fmt::Debug for UdpServer {
             .finish_non_exhaustive()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use renetcode::{ClientAuthentication, NetcodeClient};
+
+    use super::*;
+    use crate::Simulation;
+    use crate::jobs::{Crew, Inline};
+    use crate::net::{Protocol, Settings};
+
+    /// Netcode itself refuses a used token only from another address, so this keeps one socket.
+    #[test]
+    fn a_token_admits_once_even_from_the_same_address() {
+        const STEP: Duration = Duration::from_millis(20);
+        let [own, peer] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+        peer.set_nonblocking(true).unwrap();
+        let (address, key) = (own.local_addr().unwrap(), PrivateKey::generate());
+        let sim = Simulation::builder().executor(Crew::new(Inline)).build().unwrap();
+        let mut server = Server::new(Protocol::new(sim.manifest(), 50.0), Settings::default());
+        let mut udp = UdpServer::new(own, address, &key).unwrap();
+        let [first, second] = [(); 2].map(|()| key.token(ClientId(7), address, STEP * 3000));
+        let (mut now, mut buffer) = (Duration::ZERO, [0; 1500]);
+        let admitted = [&first, &first, &second].map(|token| {
+            let authentication = ClientAuthentication::Secure { connect_token: (*token.0).clone() };
+            let mut client = NetcodeClient::new(now, authentication).unwrap();
+            for _ in 0..50 {
+                now += STEP;
+                if let Some((datagram, to)) = client.update(STEP) {
+                    peer.send_to(datagram, to).unwrap();
+                }
+                udp.receive(&mut server, now).unwrap();
+                while let Ok(len) = peer.recv(&mut buffer) {
+                    client.process_packet(&mut buffer[..len]);
+                }
+            }
+            let is_admitted = !udp.connections.is_empty();
+            peer.send_to(client.disconnect().unwrap().1, address).unwrap();
+            udp.receive(&mut server, now).unwrap();
+            is_admitted
+        });
+        assert_eq!(admitted, [true, false, true]);
+    }
+}
