@@ -31,9 +31,6 @@ struct Args {
     /// Alternating runs, after one to warm up
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     runs: u64,
-    /// The most ticks in a run. Large scenes take fewer.
-    #[arg(long, default_value_t = 256, value_parser = clap::value_parser!(u64).range(8..))]
-    most_ticks: u64,
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Leave the other libraries out, for profiling
@@ -91,7 +88,7 @@ fn others(scene: &Scene) -> Vec<(&'static str, Box<dyn Contender>)> {
 
 fn race(scene: &Scene, args: &Args) -> Result<String, String> {
     // Each entity asks at least once in a run.
-    let ticks = (2_000_000 / scene.bodies.len().max(1) as u64).clamp(8, args.most_ticks);
+    let ticks = (2_000_000 / scene.bodies.len().max(1) as u64).clamp(8, 256);
     let time = |contender: &mut dyn Contender, done: u64, count: u64| {
         let start = Instant::now();
         (done + 1..=done + count).for_each(|tick| contender.tick(tick));
