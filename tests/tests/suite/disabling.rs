@@ -65,3 +65,22 @@ fn searches_and_rewinds_find_just_the_enabled() {
         assert_eq!(sorted(past.find(Vec3::ZERO, 1e4).unsorted().map(|it| it.entity)), enabled[4]);
     }
 }
+
+#[test]
+fn disabling_survives_threads_saves_and_rollbacks() {
+    fn blink(cx: &mut Think, _: &Count, off: Option<&Disabled>) {
+        match (cx.random().chance(0.3), off) {
+            (true, None) => cx.insert(cx.entity(), Disabled),
+            (true, Some(_)) => cx.remove::<Disabled>(cx.entity()),
+            _ => {}
+        }
+    }
+    let world = || {
+        let mut world = World::new();
+        world.spawn_batch((0..5000).map(|_| Count(0)));
+        world
+    };
+    let sim = in_every_way(|game| game.think(count_up).think(blink), world, 8);
+    assert!((1000..4000).contains(&sim.world().query::<&Count>().count()));
+    assert!(sim.world().query::<&Count>().any(|count| count.0 < 8));
+}
