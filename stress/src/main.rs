@@ -1,5 +1,6 @@
 //! Measures nextthink, through its public API alone.
 
+mod census;
 mod cli;
 mod cpu_time;
 mod error;
@@ -17,13 +18,13 @@ mod scale;
 mod scenario;
 mod shapes;
 mod soak;
-mod workloads;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use cli::{Command, RunArgs};
 use error::Error;
+use nextthink_workloads as workloads;
 use progress::Progress;
 
 fn main() -> ExitCode {

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::census::Census;
 use crate::scenario::Kind;
-use crate::workloads::census::Census;
 
 /// A census reads the world and so stirs the caches. Few ticks should follow one.
 const REDRAW_EVERY: Duration = Duration::from_millis(200);

@@ -6,13 +6,13 @@ use clap::{Args, value_parser};
 use nextthink::jobs::{Crew, Inline, Pool, PoolError};
 use nextthink::{Reader, Simulation, TickError};
 
+use crate::census::Census;
 use crate::error::Error;
 use crate::files::{self, Files, Transfer};
 use crate::image::ImageFile;
 use crate::measure::{Measurements, peak_rss_mb};
 use crate::progress::Progress;
 use crate::scenario::Scenario;
-use crate::workloads::census::Census;
 
 /// Nearly two days of game time.
 pub const MOST_TICKS: i64 = 10_000_000;

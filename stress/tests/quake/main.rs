@@ -2,12 +2,12 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-mod yard;
 
 use std::fs;
 use std::io::Cursor;
 
 use common::{json, stress};
+use nextthink_workloads::skirmish::quake::yard;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -2,7 +2,7 @@
 
 type Corners = [[f32; 3]; 2];
 
-pub const YARD: Corners = [[-512.0, -256.0, 0.0], [512.0, 256.0, 200.0]];
+const YARD: Corners = [[-512.0, -256.0, 0.0], [512.0, 256.0, 200.0]];
 const BLOCKS: [Corners; 2] =
     [[[-64.0, -128.0, -8.0], [64.0, 128.0, 208.0]], [[256.0, -300.0, -8.0], [600.0, 300.0, 16.0]]];
 const HULLS: [Corners; 3] = [
@@ -10,6 +10,7 @@ const HULLS: [Corners; 3] = [
     [[-16.0, -16.0, -24.0], [16.0, 16.0, 32.0]],
     [[-32.0, -32.0, -24.0], [32.0, 32.0, 64.0]],
 ];
+/// Entities for [`yard`]: one spawn point.
 pub const SPAWN: &str = r#"{ "classname" "info_player_start" "origin" "-300 0 40" }"#;
 
 /// In BSP2, without vis data. Each hull is a chain of boxes, with six nodes for each.

@@ -5,6 +5,7 @@
 
 mod field;
 mod made_up;
+pub mod plan;
 pub mod quake;
 #[cfg(test)]
 mod tests;
@@ -31,14 +32,22 @@ const TICKS_BETWEEN_LOOKS: u32 = 8;
 const TICKS_TO_RELOAD: Range<i32> = 20..40;
 const DAMAGE: Range<i32> = 10..35;
 
+/// A soldier dies when this is used up.
 #[derive(Component, Clone, Copy)]
-struct Health(i32);
+pub struct Health(pub i32);
 
+impl Health {
+    /// What a soldier starts with.
+    pub const FULL: Self = Self(100);
+}
+
+/// The enemy that a soldier shoots at.
 #[derive(Component, Clone, Copy)]
-struct Target(Option<Entity>);
+pub struct Target(pub Option<Entity>);
 
+/// What a soldier sends to the enemy that it hits.
 #[derive(Message, Clone, Copy)]
-struct Shot {
+pub struct Shot {
     damage: i32,
 }
 
@@ -49,6 +58,8 @@ struct Muster(u32);
 /// A soldier's team is its layer.
 type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 
+/// The skirmish on a grid.
+///
 /// # Panics
 ///
 /// If the level has no open ground.
@@ -84,7 +95,7 @@ fn populate(world: &mut World, soldiers: u32, seed: u64, level: TileGrid) {
 }
 
 fn soldier(id: Id, team: Layer, position: Vec3, cooldown: Cooldown) -> Soldier {
-    (id, team, Position(position), Velocity(Vec3::ZERO), Health(100), Target(None), cooldown)
+    (id, team, Position(position), Velocity(Vec3::ZERO), Health::FULL, Target(None), cooldown)
 }
 
 fn look(cx: &mut Think, team: &Layer, at: &Position, target: &mut Target, velocity: &mut Velocity) {

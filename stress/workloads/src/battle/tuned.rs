@@ -7,7 +7,7 @@ use nextthink::space::nearest_of_each;
 use nextthink::{Builder, Lookup, indices_where};
 
 use super::{Damage, Health, Rules, Target, chase, enemies, flight, looks_around};
-use crate::workloads::{Cooldown, Id, Velocity, axes, axes_mut};
+use crate::{Cooldown, Id, Velocity, axes, axes_mut};
 
 /// Targets looked up at a time.
 const BLOCK: usize = 256;

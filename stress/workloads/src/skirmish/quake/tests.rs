@@ -1,11 +1,7 @@
-#[path = "../../../../tests/quake/yard.rs"]
-mod yard;
-
 use nextthink::jobs::Inline;
 use nextthink::space::{Contents, Impact, Level};
 
 use super::*;
-use crate::map_file;
 
 #[derive(Message, Clone)]
 struct Wound {
@@ -92,10 +88,10 @@ fn a_wall_stops_shots_but_not_their_sound() {
 fn armies_fight_in_real_levels() {
     let folder = std::env::var_os("NEXTTHINK_MAPS").expect("set NEXTTHINK_MAPS");
     let files = std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    let maps = Vec::from_iter(files.filter(|path| map_file::is_quake(path)));
+    let maps = Vec::from_iter(files.filter(|path| path.extension().is_some_and(|it| it == "bsp")));
     assert!(!maps.is_empty(), "NEXTTHINK_MAPS has no .bsp files");
     for path in maps {
-        let level = map_file::load_quake(&path).unwrap();
+        let level = QuakeLevel::from_bytes(&std::fs::read(path).unwrap()).unwrap();
         for (soldiers, ticks) in [(2, 4000), (32, 2000), (1000, 400)] {
             fight(soldiers, &level, ticks);
         }

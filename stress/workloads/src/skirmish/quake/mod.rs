@@ -5,6 +5,7 @@ mod ground;
 mod stride;
 #[cfg(test)]
 mod tests;
+pub mod yard;
 
 use nextthink::Random;
 use nextthink::glam::Vec2;
@@ -14,8 +15,8 @@ use nextthink::space::QuakeLevel;
 use super::{
     DAMAGE, Health, Muster, Shot, TICKS_BETWEEN_LOOKS, TICKS_TO_RELOAD, Target, checksum, hurt,
 };
-use crate::workloads::hashing::Dice;
-use crate::workloads::{Cooldown, DT, Id, Velocity, Workload};
+use crate::hashing::Dice;
+use crate::{Cooldown, DT, Id, Velocity, Workload};
 pub use ground::{CELL, Ground};
 use stride::{BODY, Stride, stride};
 
@@ -63,10 +64,12 @@ struct Bang {
     source: Vec3,
 }
 
+/// The level has nowhere to fight.
 #[derive(Debug, thiserror::Error)]
 #[error("the map has no floor on which a player can stand")]
 pub struct NoFloor;
 
+/// The skirmish in `level`.
 pub fn set_up(soldiers: u32, seed: u64, level: QuakeLevel) -> Result<Workload, NoFloor> {
     let ground = Ground::survey(&level, soldiers as usize * SPOTS_PER_SOLDIER).ok_or(NoFloor)?;
     let populate = Box::new(move |world: &mut World| {

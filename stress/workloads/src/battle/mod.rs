@@ -37,6 +37,7 @@ struct Rules {
 /// A soldier's team is its layer.
 type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 
+/// The workload, for this many entities.
 pub fn set_up(soldiers: u32, seed: u64, form: Form) -> Workload {
     let (dice, side) = (Dice::new(seed), side(soldiers));
     set_up_by(Rules { dice, soldiers, side, is_replicated: false }, form)

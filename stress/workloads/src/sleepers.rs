@@ -8,6 +8,7 @@ use super::{Id, Workload};
 #[derive(Component, Clone, Copy)]
 struct Count(u32);
 
+/// The workload, for this many entities.
 pub fn set_up(entities: u32, seed: u64) -> Workload {
     let builder = Simulation::builder().declare_resource::<Dice>().think_when_due(wake);
     Workload { builder, populate: Box::new(move |world| populate(world, entities, seed)), checksum }

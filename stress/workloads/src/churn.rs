@@ -19,6 +19,7 @@ struct Rules {
     sparks: u32,
 }
 
+/// The workload, for this many entities.
 pub fn set_up(sparks: u32, seed: u64, form: Form) -> Workload {
     let rules = Rules { dice: Dice::new(seed), sparks };
     let populate = Box::new(move |world: &mut World| {

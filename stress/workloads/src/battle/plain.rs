@@ -4,7 +4,7 @@ use nextthink::Builder;
 use nextthink::prelude::*;
 
 use super::{Damage, Health, Rules, Target, chase, enemies, flight, looks_around};
-use crate::workloads::{Cooldown, Id, Velocity};
+use crate::{Cooldown, Id, Velocity};
 
 pub fn thinks(builder: Builder, rules: Rules) -> Builder {
     let march = move |position: &mut Position, velocity: &Velocity| {

@@ -5,7 +5,6 @@ use nextthink::jobs::Inline;
 use nextthink::space::Terrain;
 
 use super::*;
-use crate::map_file;
 
 #[derive(Message, Clone)]
 struct Hit {
@@ -106,7 +105,7 @@ fn armies_fight_on_real_maps() {
     maps.retain(|path| path.extension().is_some_and(|it| it == "map"));
     assert!(!maps.is_empty(), "NEXTTHINK_MAPS has no .map files");
     for path in maps {
-        let level = map_file::load_grid(&path).unwrap();
+        let level = TileGrid::from_moving_ai(&std::fs::read(path).unwrap()).unwrap();
         for (soldiers, ticks) in [(2, 2000), (1000, 1000), (100_000, 160)] {
             fight(soldiers, &level, ticks);
         }

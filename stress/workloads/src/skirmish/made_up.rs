@@ -5,7 +5,7 @@ use nextthink::glam::UVec2;
 use nextthink::space::{Terrain, TileGrid};
 
 use super::TILES_PER_SOLDIER;
-use crate::workloads::hashing::Dice;
+use crate::hashing::Dice;
 
 /// The side of a block, in tiles. Its first row and column are street, so all ground connects.
 const BLOCK: u32 = 8;

@@ -1,7 +1,6 @@
-//! The workloads, written on the public API.
+//! The workloads, written on the public API. They use no threads, clock or files.
 
 pub mod battle;
-pub mod census;
 pub mod churn;
 mod hashing;
 pub mod skirmish;
@@ -18,7 +17,8 @@ use nextthink::prelude::*;
 const DT: f32 = 0.015625;
 
 /// How a workload is written. Both forms register the same steps, and reach the same checksum.
-#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Form {
     /// A think for one entity at a time, as the README teaches
     Plain,
@@ -28,6 +28,7 @@ pub enum Form {
 
 /// A workload that waits for a world and an executor.
 pub struct Workload {
+    /// Has the thinks and handlers.
     pub builder: Builder,
     /// Makes the world to start from, unless a save is loaded.
     pub populate: Box<dyn FnOnce(&mut World)>,
@@ -44,8 +45,9 @@ impl Workload {
     }
 }
 
+/// Numbers an entity in the same way on every engine.
 #[derive(Component, Clone, Copy)]
-struct Id(u32);
+pub struct Id(pub u32);
 
 #[derive(Component, Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]

@@ -1,7 +1,5 @@
 //! Pixels over a rectangle of the world.
 
-use std::io;
-
 use nextthink::glam::{IVec2, Vec2, Vec3};
 
 /// Red, green and blue, from 0 to 255.
@@ -12,6 +10,7 @@ pub const BACKGROUND: Colour = Colour::new(30.0, 32.0, 38.0);
 pub const FLOOR: Colour = Colour::new(226.0, 221.0, 208.0);
 pub const WATER: Colour = Colour::new(112.0, 178.0, 176.0);
 
+/// A picture that knows where in the world it lies.
 pub struct Canvas {
     size: IVec2,
     /// The point of the world at the top left corner.
@@ -30,10 +29,12 @@ impl Canvas {
         Self { size, corner: top_left, step: span.signum() / scale, pixels }
     }
 
+    /// In pixels.
     pub fn size(&self) -> IVec2 {
         self.size
     }
 
+    /// The width times the height.
     pub fn pixel_count(&self) -> usize {
         self.pixels.len()
     }
@@ -69,14 +70,13 @@ impl Canvas {
         }
     }
 
-    pub fn to_png(&self) -> io::Result<Vec<u8>> {
-        let channels = self.pixels.iter().flat_map(|pixel| pixel.round().as_u8vec3().to_array());
-        let (size, mut file) = (self.size.as_uvec2(), Vec::new());
-        let mut encoder = png::Encoder::new(&mut file, size.x, size.y);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&Vec::from_iter(channels))?;
-        writer.finish()?;
-        Ok(file)
+    /// The points of the world at the top left and bottom right corners.
+    pub fn corners(&self) -> [Vec2; 2] {
+        [self.corner, self.corner + self.size.as_vec2() * self.step]
+    }
+
+    /// Red, green and blue for each pixel, row by row.
+    pub fn to_rgb(&self) -> Vec<u8> {
+        self.pixels.iter().flat_map(|pixel| pixel.round().as_u8vec3().to_array()).collect()
     }
 }

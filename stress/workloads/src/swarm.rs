@@ -21,6 +21,7 @@ struct Energy(f32);
 #[derive(Component, Clone, Copy)]
 struct Marker<const BIT: u32>;
 
+/// The workload, for this many entities.
 pub fn set_up(entities: u32, seed: u64, form: Form) -> Workload {
     let populate = Box::new(move |world: &mut World| populate(world, entities, seed));
     let builder = Simulation::builder().declare::<(Id, Marker<0>, Marker<1>, Marker<2>)>();

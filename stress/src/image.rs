@@ -1,9 +1,5 @@
 //! Draws a skirmish from above.
 
-mod canvas;
-mod grid_plan;
-mod quake_plan;
-
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::Path;
@@ -12,7 +8,7 @@ use nextthink::prelude::*;
 
 use crate::error::Error;
 use crate::scenario::{Kind, Scenario};
-use canvas::{Canvas, Colour};
+use crate::workloads::skirmish::plan::{Canvas, Colour, FloorPlan};
 
 /// Red and blue, by layer.
 const TEAMS: [Colour; 2] = [Colour::new(226.0, 44.0, 38.0), Colour::new(24.0, 96.0, 240.0)];
@@ -32,20 +28,10 @@ impl<'a> ImageFile<'a> {
     }
 
     pub fn draw(self, snapshot: &Snapshot) -> Result<(), Error> {
-        let (mut canvas, width) = match (snapshot.resource(), snapshot.resource()) {
-            (Some(level), Some(ground)) => {
-                (quake_plan::draw(level, ground), quake_plan::SOLDIER_WIDTH)
-            }
-            _ => {
-                let missing = || Error::in_file(self.0, "the save has no level to draw");
-                (
-                    grid_plan::draw(snapshot.resource().ok_or_else(missing)?),
-                    grid_plan::SOLDIER_WIDTH,
-                )
-            }
-        };
-        draw_soldiers(&mut canvas, snapshot, width);
-        let written = canvas.to_png().and_then(|bytes| fs::write(self.0, bytes));
+        let FloorPlan { mut canvas, soldier_width } = FloorPlan::of(snapshot)
+            .ok_or_else(|| Error::in_file(self.0, "the save has no level to draw"))?;
+        draw_soldiers(&mut canvas, snapshot, soldier_width);
+        let written = to_png(&canvas).and_then(|bytes| fs::write(self.0, bytes));
         written.map_err(|cause| self.unwritable(cause))
     }
 
@@ -71,4 +57,14 @@ fn draw_soldiers(canvas: &mut Canvas, snapshot: &Snapshot, width: f32) {
         }
         canvas.dot(at.truncate(), radius, TEAMS[usize::from(team & 1)]);
     }
+}
+
+fn to_png(canvas: &Canvas) -> io::Result<Vec<u8>> {
+    let (size, mut file) = (canvas.size().as_uvec2(), Vec::new());
+    let mut encoder = png::Encoder::new(&mut file, size.x, size.y);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&canvas.to_rgb())?;
+    writer.finish()?;
+    Ok(file)
 }

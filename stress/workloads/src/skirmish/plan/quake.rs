@@ -10,7 +10,7 @@ use nextthink::prelude::*;
 use nextthink::space::{Contents, Impact, Level, QuakeLevel};
 
 use super::canvas::{BACKGROUND, Canvas, Colour, FLOOR, WATER};
-use crate::workloads::skirmish::quake::{CELL, Ground};
+use crate::skirmish::quake::{CELL, Ground};
 
 pub const SOLDIER_WIDTH: f32 = 32.0;
 const MOST_PIXELS_A_SIDE: f32 = 1400.0;

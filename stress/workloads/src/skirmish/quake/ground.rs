@@ -69,6 +69,7 @@ impl Ground {
         })
     }
 
+    /// Every place to stand.
     pub fn spots(&self) -> &[Vec3] {
         &self.spots
     }

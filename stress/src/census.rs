@@ -5,8 +5,8 @@ use std::fmt;
 use indicatif::HumanCount;
 use nextthink::prelude::*;
 
-use super::Id;
 use crate::scenario::Scenario;
+use crate::workloads::Id;
 
 pub struct Census {
     pub live: usize,

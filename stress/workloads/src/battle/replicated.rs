@@ -7,9 +7,10 @@ use nextthink::net::{
 use nextthink::prelude::*;
 
 use super::{Health, ROCKET_LAYER, Rules, set_up_by, side};
-use crate::workloads::hashing::Dice;
-use crate::workloads::{Form, Workload};
+use crate::hashing::Dice;
+use crate::{Form, Workload};
 
+/// Ticks a second.
 pub const TICK_RATE: u32 = 60;
 const STEP: f32 = 1.0 / 32.0;
 
@@ -25,6 +26,7 @@ pub struct Commander {
 #[derive(Message, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Order(pub u32);
 
+/// Battle, with a commander for each client.
 pub fn set_up(soldiers: u32, clients: u16, seed: u64, form: Form) -> Workload {
     let rules =
         Rules { dice: Dice::new(seed), soldiers, side: side(soldiers), is_replicated: true };
@@ -41,6 +43,7 @@ fn obey(order: &Order, commander: &mut Commander) {
     commander.obeyed += u32::from(order.0 == commander.obeyed);
 }
 
+/// What is sent, and how finely.
 pub fn protocol(sim: &Simulation, soldiers: u32) -> Protocol {
     // Rounding can take a rocket just over the edge.
     let (least, most) = (-1.0, side(soldiers).ceil() + 1.0);
@@ -78,12 +81,14 @@ impl Codec<Layer> for LayerCodec {
 /// All that is sent of a soldier or a rocket.
 #[derive(Clone, Copy)]
 pub struct Looks {
+    /// Where it is.
     pub position: Vec3,
     layer: Option<u8>,
     health: Option<i32>,
 }
 
 impl Looks {
+    /// As the server has it.
     pub fn in_world(world: &Snapshot, entity: Entity) -> Option<Self> {
         Some(Self {
             position: world.get::<Position>(entity)?.0,
@@ -92,6 +97,7 @@ impl Looks {
         })
     }
 
+    /// As a client has it.
     pub fn in_view(view: &View, entity: Entity) -> Option<Self> {
         Some(Self {
             position: view.get::<Position>(entity)?.0,
@@ -114,10 +120,12 @@ pub fn starting_point(client: ClientId, soldiers: u32) -> Vec3 {
     Vec3::new(roll.unit(0), roll.unit(1), 0.0) * side(soldiers)
 }
 
+/// The soldiers of both armies.
 pub fn soldiers(world: &Snapshot) -> impl Iterator<Item = Entity> {
     world.query::<(Entity, &Health)>().map(|(entity, _)| entity)
 }
 
+/// Of either army.
 pub fn nearest_soldier(world: &Snapshot, point: Vec3, radius: f32) -> Option<Entity> {
     world.find(point, radius).on(Layer(0) | Layer(1)).nearest().map(|found| found.entity)
 }
