@@ -51,6 +51,7 @@ mod store;
 mod sync;
 mod tick;
 mod type_map;
+mod usage;
 mod world;
 
 pub use bundle::Bundle;
@@ -79,6 +80,7 @@ pub use state::WorldState;
 pub use storage::descriptor::{Descriptor, Hooks};
 pub use storage::registry::{ComponentId, NameClash, RegisterError};
 pub use tick::{Moment, Tick, Timeline};
+pub use usage::ArchetypeStats;
 pub use world::{Gone, World};
 
 /// Drops what a derive wrote for saving, since a derive cannot see this crate's features.

@@ -37,6 +37,7 @@ mod simd;
 mod simulation;
 mod snapshot;
 pub mod space;
+mod spans;
 mod stats;
 mod think;
 mod tick;
@@ -63,10 +64,10 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
-    AliasError, AttachError, Blend, Bundle, Changes, Columns, CommitRecord, ComponentId,
-    Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment,
-    NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
-    StateHasher, Tick, Timeline, With, Without, World, WorldState,
+    AliasError, ArchetypeStats, AttachError, Blend, Bundle, Changes, Columns, CommitRecord,
+    ComponentId, Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log,
+    Lookup, Moment, NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError,
+    Remapper, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;

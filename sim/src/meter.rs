@@ -6,6 +6,7 @@ use nextthink_core::engine::{ChunkId, CommitPass, Spread};
 use nextthink_jobs::{Crew, Job, Timings};
 
 use crate::homes::Homes;
+use crate::spans::span;
 use crate::stats::{Phase, TickStats};
 
 /// A kind of batch. The nth of a kind in one tick predicts the cost of the nth in the next.
@@ -21,6 +22,23 @@ pub enum BatchKind {
     Refresh,
     Order,
     Log,
+}
+
+impl BatchKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Think => "thinks",
+            Self::Sort => "sort messages",
+            Self::Deliver => "handlers",
+            Self::Depart => "remove rows",
+            Self::Arrive => "add rows",
+            Self::Reslot => "update slots",
+            Self::Survey => "find movers",
+            Self::Refresh => "update index",
+            Self::Order => "order rows",
+            Self::Log => "log",
+        }
+    }
 }
 
 const KINDS: usize = BatchKind::Log as usize + 1;
@@ -88,7 +106,10 @@ impl Meter {
             BatchKind::Think => homes.usual(chunk(job)?),
             _ => homes.latest(chunk(job)?),
         };
-        crew.for_each_placed(&mut timings[number], jobs, home, |item, job| run(item, job, crew));
+        crew.for_each_placed(&mut timings[number], jobs, home, |item, job| {
+            let _span = span!(DEBUG, "job", kind = kind.name());
+            run(item, job, crew)
+        });
     }
 
     /// Notes where the last batch, a job for each of `chunks`, has left their data.

@@ -241,6 +241,11 @@ impl<E: Variants> nextthink_core::codec::Plain for Open<E> {
     fn fetch(bytes: &[u8]) -> Option<Self> {
         <[u64; 2]>::fetch(bytes).and_then(VariantName::from_words).map(Self::named)
     }
+
+    #[cfg(feature = "json")]
+    fn readable(self) -> impl serde::Serialize {
+        self.to_string()
+    }
 }
 
 #[cfg(all(test, feature = "save"))]

@@ -13,6 +13,7 @@ use crate::recovery::{OnPanic, Trial};
 use crate::rollback::{Recent, RollbackError};
 use crate::snapshot::{Reader, Snapshot, TickState};
 use crate::space::past::Past;
+use crate::spans::span;
 use crate::stats::{Phase, TickStats};
 use crate::tick::Ticker;
 use crate::tick::record::Recorder;
@@ -76,6 +77,8 @@ impl Simulation {
     /// self-check. The tick has then not happened at all, and can be tried again.
     pub fn tick(&mut self) -> Result<(), TickError> {
         let Self { world, latest, recent, inputs, ticker, .. } = self;
+        let _tick = span!(INFO, "tick", number = latest.tick().0 + 1);
+        let intake = span!(INFO, "intake");
         ticker.meter.start_tick();
         if let Some(Ok(expired)) = recent.take_expired().map(Arc::try_unwrap) {
             world.recycle(expired.into_state());
@@ -91,6 +94,7 @@ impl Simulation {
             &mut inputs.pending
         });
         ticker.meter.lap(Phase::Intake);
+        drop(intake);
 
         self.offenders.clear();
         let start = sealed.as_ref().unwrap_or(latest);
@@ -103,6 +107,7 @@ impl Simulation {
         self.forwarded.extend(inputs.drain(..forwarded));
         match outcome {
             Ok((next, offenders)) => {
+                let _span = span!(INFO, "publish");
                 let handled = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
                 (self.is_edited, self.origin, self.offenders) = (false, origin, offenders);
                 self.forwarded.clear();

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Fault;
 use super::bytes::{Cursor, Malformed, Put};
+#[cfg(feature = "json")]
+use super::json::{Json, json};
 use super::plain::Plain;
 
 /// Decoding recurses, so a deeper value could overflow the stack.
@@ -29,6 +31,10 @@ pub trait Coding<F> {
     ) -> Result<(), Fault>;
 
     fn read(bytes: &[u8], count: usize) -> Result<Vec<F>, Fault>;
+
+    /// `None` if JSON has no form for the value.
+    #[cfg(feature = "json")]
+    fn json(value: &F) -> Option<Json>;
 }
 
 pub struct Fixed;
@@ -54,6 +60,11 @@ impl<F: Plain> Coding<F> for Fixed {
         let values = cursor.values(count)?;
         cursor.finish()?;
         Ok(values)
+    }
+
+    #[cfg(feature = "json")]
+    fn json(value: &F) -> Option<Json> {
+        Some(json(value.readable()))
     }
 }
 
@@ -99,6 +110,11 @@ impl<F: PlainList> Coding<F> for Listed {
         cursor.finish()?;
         Ok(lists)
     }
+
+    #[cfg(feature = "json")]
+    fn json(list: &F) -> Option<Json> {
+        Some(json(list.as_ref().iter().map(|item| item.readable()).collect::<Vec<_>>()))
+    }
 }
 
 /// One MessagePack value after another, with fields and variants by name.
@@ -138,6 +154,11 @@ impl<F: Serialize + DeserializeOwned> Coding<F> for MessagePack {
             Err(format!("its saved `{path}` would be lost; that needs a migration"))
         })
     }
+
+    #[cfg(feature = "json")]
+    fn json(value: &F) -> Option<Json> {
+        serde_json::value::to_raw_value(value).ok()
+    }
 }
 
 /// Skims the values, so that no user's code sees a length that is not backed by data. The decoder's
@@ -165,6 +186,11 @@ impl<F> Coding<F> for Unsavable {
 
     fn read(_: &[u8], _: usize) -> Result<Vec<F>, Fault> {
         Err(lacks_serde::<F>())
+    }
+
+    #[cfg(feature = "json")]
+    fn json(_: &F) -> Option<Json> {
+        None
     }
 }
 

@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 use super::Fault;
 use super::bytes::Put;
 use super::coding::Coding;
+#[cfg(feature = "json")]
+use super::json::{Json, json, unprintable};
 use crate::hash::StateHasher;
 
 pub struct Field<F, C> {
@@ -74,6 +76,12 @@ impl<F, C: Coding<F>> Field<F, C> {
                 )),
             }
         })
+    }
+
+    #[cfg(feature = "json")]
+    pub(super) fn json(&self, value: &F) -> Json {
+        (C::json(value).or_else(|| Some(json(self.show?(value)))))
+            .unwrap_or_else(|| unprintable(type_name::<F>()))
     }
 
     pub(super) fn compare(&self, left: &F, right: &F) -> Option<Mismatch> {

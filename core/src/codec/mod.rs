@@ -10,6 +10,8 @@
 mod bytes;
 mod coding;
 mod field;
+#[cfg(feature = "json")]
+mod json;
 mod macros;
 mod plain;
 pub mod probe;
@@ -22,8 +24,12 @@ use std::collections::BTreeMap;
 
 pub use bytes::{Cursor, Malformed, Put};
 pub use field::{Field, Mismatch, show_hash};
+#[cfg(feature = "json")]
+pub use json::{Json, Object, json, unprintable};
 pub use plain::Plain;
 pub use schema::{Schema, Variant};
+#[cfg(feature = "json")]
+pub use serde::Serialize;
 pub use source::Source;
 pub use visitor::Visitor;
 
@@ -87,6 +93,11 @@ impl<T: 'static> Codec<T> {
             Visitor::Write { out, .. } => {
                 write(values).map(|bytes| out.put_run(|out| out.extend(bytes)))
             }
+            #[cfg(feature = "json")]
+            Visitor::Print(fields) => {
+                fields.push(("", json(format!("{:?}", values[0]))));
+                Ok(())
+            }
             Visitor::Compare(first) => {
                 **first = Some(Mismatch::whole([0, 1].map(|it| format!("{:?}", values[it]))));
                 Ok(())
@@ -118,6 +129,13 @@ impl<T: 'static> Codec<T> {
         (self.build)(&Source::new(&self.schema, stored, bytes)?)
     }
 
+    #[cfg(feature = "json")]
+    fn json(&self, value: &T) -> Json {
+        let mut fields = Vec::new();
+        _ = (self.visit)(std::slice::from_ref(value), &mut Visitor::Print(&mut fields));
+        json::assemble(&self.schema.variants[(self.variant_of)(value)].name, fields)
+    }
+
     fn compare(&self, pair: &[T; 2]) -> Option<Mismatch> {
         let variants = pair.each_ref().map(&self.variant_of);
         if variants[0] != variants[1] {
@@ -137,6 +155,13 @@ pub struct Savable<T> {
 }
 
 impl<T: Clone + 'static> Savable<T> {
+    /// Shows values as JSON.
+    #[cfg(feature = "json")]
+    pub fn printer(self) -> impl Fn(&T) -> Json {
+        let codec = (self.codec)();
+        move |value| codec.as_ref().map_or_else(|| unprintable(&self.name), |it| it.json(value))
+    }
+
     /// The first field in which two values differ.
     pub fn compare(&self, pair: [&T; 2]) -> Option<Mismatch> {
         let hashes = pair.map(|value| field::hash_of([value], self.hash));

@@ -1,7 +1,12 @@
 //! Types that are saved as a fixed number of little-endian bytes, exactly.
 
 use glam::{DQuat, DVec2, DVec3, DVec4, IVec2, IVec3, Quat, UVec2, UVec3, Vec2, Vec3, Vec3A, Vec4};
+#[cfg(feature = "json")]
+use serde::Serialize;
 
+#[cfg(feature = "json")]
+#[cfg(feature = "json")]
+use super::json::Float;
 use crate::entity::Entity;
 use crate::tick::Tick;
 
@@ -16,10 +21,14 @@ pub trait Plain: Copy {
 
     /// `None` if no value has these bytes.
     fn fetch(bytes: &[u8]) -> Option<Self>;
+
+    /// How JSON shows it.
+    #[cfg(feature = "json")]
+    fn readable(self) -> impl Serialize;
 }
 
 macro_rules! numbers {
-    ($($number:ty)*) => {$(
+    ($show:path: $($number:ty)*) => {$(
         impl Plain for $number {
             const SIZE: usize = size_of::<Self>();
 
@@ -36,17 +45,30 @@ macro_rules! numbers {
             fn fetch(bytes: &[u8]) -> Option<Self> {
                 Some(Self::from_le_bytes(bytes.try_into().ok()?))
             }
+
+            #[cfg(feature = "json")]
+            fn readable(self) -> impl Serialize {
+                $show(self)
+            }
         }
     )*};
 }
 
-numbers!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64);
+numbers!(std::convert::identity: u8 u16 u32 u64 u128 i8 i16 i32 i64 i128);
+numbers!(Float: f32 f64);
 
-/// Saves each type as another plain one, given the conversions both ways.
+/// Saves each type as another plain one, given the conversions both ways. It is shown as that too,
+/// unless a third conversion follows.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __plain_as {
-    ($($ty:ty as $stored:ty: $to:expr, $from:expr;)*) => {$(
+    (@show $value:expr, $stored:ty, $to:expr) => {
+        <$stored as $crate::codec::Plain>::readable($to($value))
+    };
+    (@show $value:expr, $stored:ty, $to:expr, $show:expr) => {
+        $show($value)
+    };
+    ($($ty:ty as $stored:ty: $to:expr, $from:expr $(, $show:expr)?;)*) => {$(
         impl $crate::codec::Plain for $ty {
             const SIZE: usize = <$stored as $crate::codec::Plain>::SIZE;
 
@@ -63,16 +85,21 @@ macro_rules! __plain_as {
             fn fetch(bytes: &[u8]) -> Option<Self> {
                 <$stored as $crate::codec::Plain>::fetch(bytes).and_then($from)
             }
+
+            #[cfg(feature = "json")]
+            fn readable(self) -> impl $crate::codec::Serialize {
+                $crate::__plain_as!(@show self, $stored, $to $(, $show)?)
+            }
         }
     )*};
 }
 
 __plain_as! {
-    bool as u8: u8::from, |byte| (byte < 2).then_some(byte == 1);
-    char as u32: u32::from, char::from_u32;
+    bool as u8: u8::from, |byte| (byte < 2).then_some(byte == 1), bool::from;
+    char as u32: u32::from, char::from_u32, char::from;
     usize as u64: |size| size as u64, |wide| wide.try_into().ok();
     isize as i64: |size| size as i64, |wide| wide.try_into().ok();
-    Entity as u64: Entity::to_bits, Entity::from_bits;
+    Entity as u64: Entity::to_bits, Entity::from_bits, |entity: Entity| entity.to_string();
     Tick as u64: |Tick(number)| number, |number| Some(Tick(number));
 }
 
@@ -118,6 +145,11 @@ impl<P: Plain, const N: usize> Plain for [P; N] {
         let is_valid = (0..N).all(|index| item(index).is_some());
         is_valid.then(|| std::array::from_fn(|index| item(index).expect("it was checked")))
     }
+
+    #[cfg(feature = "json")]
+    fn readable(self) -> impl Serialize {
+        Vec::from(self.map(P::readable))
+    }
 }
 
 impl<P: Plain> Plain for Option<P> {
@@ -139,5 +171,10 @@ impl<P: Plain> Plain for Option<P> {
     #[inline(always)]
     fn fetch(bytes: &[u8]) -> Option<Self> {
         if bool::fetch(&bytes[..1])? { P::fetch(&bytes[1..]).map(Some) } else { Some(None) }
+    }
+
+    #[cfg(feature = "json")]
+    fn readable(self) -> impl Serialize {
+        self.map(P::readable)
     }
 }

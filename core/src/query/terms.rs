@@ -86,6 +86,10 @@ pub unsafe trait ReadOnly: Query {
 
 /// A [`Query`] over many entities at once: `&[T]`, `&mut [T]`, `&[Entity]`, [`With`], [`Without`],
 /// or an `Option` or tuple of these.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a slice of components or of entities",
+    note = "a component needs `#[derive(Component, Clone)]`, and `Entity` cannot be written"
+)]
 pub trait SliceQuery {
     /// The same query for one entity.
     type Each: Query + 'static;

@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 use super::error::SaveError;
 use super::recipe::Recipe;
 use super::saver::Saver;
+#[cfg(feature = "json")]
+use crate::codec::Json;
 use crate::codec::{Mismatch, Savable};
 use crate::component::Component;
 use crate::contain::Contained;
@@ -20,18 +22,26 @@ use crate::storage::row::ChunkId;
 /// Puts a loaded resource among the others.
 pub type Insertion = Box<dyn FnOnce(&mut Resources) -> Result<(), NameClash>>;
 
+/// Shows a row of a column.
+#[cfg(feature = "json")]
+pub type Printer = Box<dyn Fn(&Buffer, usize) -> Json>;
+
 pub trait ColumnSaver: Send + Sync {
     fn save(&self, chunk: ChunkId, column: &Buffer, saver: &mut Saver) -> Result<(), SaveError>;
     fn recipe(&self) -> Recipe<Buffer>;
     /// Compares a row of each of two columns.
     fn compare(&self, pair: [(&Buffer, usize); 2]) -> Option<Mismatch>;
     fn remap(&self, column: &mut Buffer, remapper: &mut Remapper);
+    #[cfg(feature = "json")]
+    fn printer(&self) -> Printer;
 }
 
 pub trait ResourceSaver: Send + Sync {
     fn save(&self, value: &dyn Any, saver: &mut Saver) -> Result<(), SaveError>;
     fn recipe(&self) -> Recipe<Insertion>;
     fn compare(&self, pair: [&dyn Any; 2]) -> Option<Mismatch>;
+    #[cfg(feature = "json")]
+    fn json(&self, value: &dyn Any) -> Json;
 }
 
 struct Of<T>(PhantomData<fn() -> T>);
@@ -60,6 +70,12 @@ impl<T: Component> ColumnSaver for Of<T> {
     fn remap(&self, column: &mut Buffer, remapper: &mut Remapper) {
         column.as_mut_slice().iter_mut().for_each(|value| T::remap(value, remapper));
     }
+
+    #[cfg(feature = "json")]
+    fn printer(&self) -> Printer {
+        let print = component::<T>().printer();
+        Box::new(move |column, row| print(&column.as_slice()[row]))
+    }
 }
 
 impl<R: Resource> ResourceSaver for Of<R> {
@@ -73,6 +89,11 @@ impl<R: Resource> ResourceSaver for Of<R> {
 
     fn compare(&self, pair: [&dyn Any; 2]) -> Option<Mismatch> {
         resource::<R>().compare(pair.map(unwrap))
+    }
+
+    #[cfg(feature = "json")]
+    fn json(&self, value: &dyn Any) -> Json {
+        resource::<R>().printer()(unwrap(value))
     }
 }
 

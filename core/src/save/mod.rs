@@ -6,6 +6,8 @@
 mod catalogue;
 mod container;
 mod diff;
+#[cfg(feature = "json")]
+mod dump;
 pub(crate) mod erased;
 mod error;
 #[cfg(not(target_family = "wasm"))]
@@ -25,6 +27,8 @@ pub use error::{LoadError, SaveError};
 pub mod engine {
     pub use super::catalogue::Catalogue;
     pub use super::container::{Format, read_frame, read_only_frame, write_frame};
+    #[cfg(feature = "json")]
+    pub use super::dump::Readable;
     pub use super::error::guarded;
     pub use super::group::Group;
     pub use super::loader::Loader;

@@ -131,4 +131,9 @@ impl<C: Class> nextthink_core::codec::Plain for Handle<C> {
     fn fetch(bytes: &[u8]) -> Option<Self> {
         Entity::fetch(bytes).map(Self::unchecked)
     }
+
+    #[cfg(feature = "json")]
+    fn readable(self) -> impl serde::Serialize {
+        self.entity.readable()
+    }
 }

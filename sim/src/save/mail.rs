@@ -12,6 +12,8 @@ use crate::message::{AnyMessage, Message, Parcel};
 pub trait SavableMessage {
     fn save(&self, saver: &mut Saver) -> Result<(), SaveError>;
     fn compare(&self, other: &dyn AnyMessage) -> Option<Mismatch>;
+    #[cfg(feature = "json")]
+    fn json(&self) -> nextthink_core::codec::Json;
 }
 
 impl<M: Message> SavableMessage for M {
@@ -24,6 +26,11 @@ impl<M: Message> SavableMessage for M {
             Some(other) => savable().compare([self, other]),
             None => Some(Mismatch::whole([<M as Message>::name().into(), other.name().into()])),
         }
+    }
+
+    #[cfg(feature = "json")]
+    fn json(&self) -> nextthink_core::codec::Json {
+        savable().printer()(self)
     }
 }
 

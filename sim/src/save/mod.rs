@@ -21,6 +21,8 @@
 //! ```
 
 mod declare;
+#[cfg(feature = "json")]
+mod dump;
 mod forecast;
 mod frame;
 mod library;

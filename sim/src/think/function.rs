@@ -3,7 +3,6 @@
 //! Each trait has a marker parameter that holds the signature, so that the impls do not overlap.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 
 use nextthink_core::engine::{Row, Rows};
 use nextthink_core::{Columns, Query, SliceQuery, Tick};
@@ -14,6 +13,9 @@ use super::name::{Schedulable, ThinkId, default_name, is_closure};
 use super::next_think::NextThink;
 use super::outbox::Outbox;
 use super::pass::Pass;
+use super::signature::{
+    First, ForOne, HandlerForm, Many, NotEmpty, Nothing, Opening, Parameter, Signature,
+};
 use crate::error::Culprit;
 use crate::message::Message;
 use crate::simd::vectorised;
@@ -25,10 +27,9 @@ use crate::simd::vectorised;
 /// - for many: optionally `&mut Batch`, then any of `&[T]`, `&mut [T]`, `Option` of those,
 ///   `&[Entity]`, `With<T>` and `Without<T>`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a think function",
-    note = "a think is a `Fn + Send + Sync` that returns nothing and takes an optional `&mut Think`, \
-            then `&T`, `&mut T`, `Option<&T>`, `Entity`, `With<T>` or `Without<T>`",
-    note = "each `T` needs `#[derive(Component, Clone)]`, and a closure needs its parameter types"
+    message = "`{Self}` is not a function that can be a think",
+    note = "pass the function itself, without calling it",
+    note = "it may borrow up to 12 components; `(a, b): (&A, &B)` counts as one"
 )]
 pub trait ThinkFn<Marker>: Send + Sync + 'static {
     #[doc(hidden)]
@@ -54,9 +55,9 @@ pub trait ThinkFn<Marker>: Send + Sync + 'static {
 /// A function or closure that handles a message: optionally `&mut Think`, then `&M` for a
 /// [`Message`] `M`, then the parameters of a [think](ThinkFn) for one entity.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a message handler",
-    note = "a handler takes an optional `&mut Think`, then `&M` where `M` has \
-            `#[derive(Message, Clone)]`, then the components of the entity that receives it"
+    message = "`{Self}` is not a function that can be a handler",
+    note = "pass the function itself, without calling it",
+    note = "it may borrow up to 12 components; `(a, b): (&A, &B)` counts as one"
 )]
 pub trait HandlerFn<Marker>: Send + Sync + 'static {
     #[doc(hidden)]
@@ -67,6 +68,74 @@ pub trait HandlerFn<Marker>: Send + Sync + 'static {
 
     #[doc(hidden)]
     fn call(&self, cx: &mut Think<'_>, message: &Self::Message, item: Item<'_, Self::Query>);
+}
+
+/// How a signature's form runs `F`.
+#[diagnostic::on_unimplemented(
+    message = "`{F}` cannot be a think",
+    note = "if no other error says why: a think is `Fn`, so it changes nothing that it captures, \
+            and it keeps nothing that it borrows"
+)]
+pub trait Runs<F, Marker> {
+    type Query: Query + 'static;
+    const IS_FOR_EACH: bool;
+    const CAN_LOOK_UP: bool;
+    fn run(
+        think: &F,
+        columns: Columns<'_, Self::Query>,
+        rows: Rows<'_>,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+    );
+}
+
+/// `Runs`, for a handler.
+#[diagnostic::on_unimplemented(
+    message = "`{F}` cannot be a handler",
+    note = "if no other error says why: a handler takes no slices, changes nothing that it \
+            captures, and keeps nothing that it borrows"
+)]
+pub trait Handles<F, Marker> {
+    type Message: Message;
+    type Query: Query + 'static;
+    fn call(handler: &F, cx: &mut Think<'_>, message: &Self::Message, item: Item<'_, Self::Query>);
+}
+
+impl<F, P, M> ThinkFn<(P, M)> for F
+where
+    F: Signature<P, Returns: Nothing> + Send + Sync + 'static,
+    P: Parameter<First>,
+    P::Form: Runs<F, M>,
+{
+    type Query = <P::Form as Runs<F, M>>::Query;
+    const IS_FOR_EACH: bool = P::Form::IS_FOR_EACH;
+    const CAN_LOOK_UP: bool = P::Form::CAN_LOOK_UP;
+
+    #[inline]
+    fn run(
+        &self,
+        columns: Columns<'_, Self::Query>,
+        rows: Rows<'_>,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+    ) {
+        P::Form::run(self, columns, rows, pass, out);
+    }
+}
+
+impl<F, P, M> HandlerFn<(P, M)> for F
+where
+    F: Signature<P, Returns: Nothing> + Send + Sync + 'static,
+    P: NotEmpty<Head: Opening<P::Tail>>,
+    HandlerForm<P>: Handles<F, M>,
+{
+    type Message = <HandlerForm<P> as Handles<F, M>>::Message;
+    type Query = <HandlerForm<P> as Handles<F, M>>::Query;
+
+    #[inline(always)]
+    fn call(&self, cx: &mut Think<'_>, message: &Self::Message, item: Item<'_, Self::Query>) {
+        HandlerForm::<P>::call(self, cx, message, item);
+    }
 }
 
 pub trait EachFn<Marker>: Send + Sync + 'static {
@@ -83,8 +152,6 @@ pub trait SliceFn<Marker>: Send + Sync + 'static {
 
 type Item<'a, Q> = <Q as Query>::Item<'a>;
 
-pub struct ForEach<M>(PhantomData<M>);
-pub struct ForSlices<M>(PhantomData<M>);
 pub struct WithContext;
 pub struct WithoutContext;
 
@@ -123,7 +190,7 @@ macro_rules! functions {
         }
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
-        impl<Func, M: Message, $($P: Query + 'static),*> HandlerFn<($form, M, $($P,)*)> for Func
+        impl<Form: ForOne, Func, M: Message, $($P: Query + 'static),*> Handles<Func, ($form, M, $($P,)*)> for Form
         where
             Func: Fn($($Cx,)? &M, $($P),*) + Fn($($Cx,)? &M, $(Item<'_, $P>),*) + Send + Sync + 'static,
         {
@@ -131,7 +198,7 @@ macro_rules! functions {
             type Query = ($($P,)*);
 
             #[inline(always)]
-            fn call(&self, _cx: &mut Think<'_>, message: &M, ($($P,)*): Item<'_, Self::Query>) {
+            fn call(handler: &Func, _cx: &mut Think<'_>, message: &M, ($($P,)*): Item<'_, Self::Query>) {
                 #[inline(always)]
                 fn call<M, $($P),*>(
                     handler: &impl Fn($($Cx,)? &M, $($P),*), $($cx: $Cx,)? message: &M, $($P: $P),*
@@ -139,7 +206,7 @@ macro_rules! functions {
                     handler($($cx,)? message, $($P),*);
                 }
                 $(let $cx = _cx;)?
-                call(self, $($cx,)? message, $($P),*);
+                call(handler, $($cx,)? message, $($P),*);
             }
         }
     };
@@ -182,19 +249,19 @@ impl Drop for Blame<'_> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<M, F: EachFn<M>> ThinkFn<ForEach<M>> for F {
+impl<Form: ForOne, M, F: EachFn<M>> Runs<F, M> for Form {
     type Query = F::Query;
     const IS_FOR_EACH: bool = true;
     const CAN_LOOK_UP: bool = F::HAS_CONTEXT;
 
     fn run(
-        &self,
+        think: &F,
         columns: Columns<'_, F::Query>,
         rows: Rows<'_>,
         pass: &Pass<'_>,
         out: &mut Outbox,
     ) {
-        each_row(self, columns, rows, pass, out);
+        each_row(think, columns, rows, pass, out);
     }
 }
 
@@ -225,13 +292,13 @@ fn visit<M, F: EachFn<M>>(
 }
 
 #[diagnostic::do_not_recommend]
-impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
+impl<M, F: SliceFn<M>> Runs<F, M> for Many {
     type Query = <F::Slices as SliceQuery>::Each;
     const IS_FOR_EACH: bool = false;
     const CAN_LOOK_UP: bool = F::HAS_CONTEXT;
 
     fn run(
-        &self,
+        think: &F,
         mut columns: Columns<'_, Self::Query>,
         rows: Rows<'_>,
         pass: &Pass<'_>,
@@ -242,7 +309,7 @@ impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
         let mut run = |rows: std::ops::Range<usize>| {
             out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
             let slices = columns.run(rows.clone()).into_slices::<F::Slices>();
-            call_with_slices(self, &mut Batch { pass, out, rows }, slices);
+            call_with_slices(think, &mut Batch { pass, out, rows }, slices);
         };
         match rows {
             Rows::All => run(all),

@@ -11,6 +11,7 @@ pub mod outbox;
 pub mod pass;
 mod random;
 pub mod runner;
+mod signature;
 mod step;
 mod timer;
 pub mod trace;

@@ -227,6 +227,7 @@ impl Pace {
             Rows::Only(rows) => rows.len(),
         };
         let Some((runner, _)) = job.program.think(think).filter(|_| calls > 0) else { return };
+        let _span = job.span(think, calls);
         job.begin(think, 0);
         let known = self.slow.iter().position(|split| split.think == think);
         let work = match known.filter(|_| self.is_heavy && calls > 1 && job.mode == Mode::Usual) {

@@ -12,6 +12,7 @@ use super::wave::Wave;
 use crate::message::{Occasion, Post};
 use crate::routine::watchers;
 use crate::snapshot::Snapshot;
+use crate::spans::span;
 use crate::stats::Phase;
 
 impl<'a> StageRun<'a> {
@@ -46,6 +47,7 @@ impl<'a> StageRun<'a> {
         if Farewell::is_needed(self.world, self.scene.program) {
             self.bid_farewell(first, wave);
         }
+        let _span = span!(INFO, "commit");
         let Self { world, scene, .. } = self;
         let Output { outboxes, used, notices, farewell, errands, ignored_commands, .. } =
             self.output;

@@ -71,6 +71,7 @@ impl Inbox {
                 let mail = Mail { deliveries, rows: &self.rows, senders, passed_on: None };
                 let mut most_handled = 0;
                 for &(index, handler) in handlers {
+                    let _span = job.is_timing().then(|| job.span(index, deliveries.len()));
                     job.begin(index, salt);
                     let mut handled = 0;
                     let mut run = |job: &mut ChunkJob<'_>| {

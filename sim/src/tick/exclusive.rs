@@ -9,6 +9,7 @@ use super::program::Code;
 use crate::error::TickError;
 use crate::forecast::Round;
 use crate::snapshot::Snapshot;
+use crate::spans::span;
 use crate::stats::Phase;
 use crate::think::Step;
 use crate::think::name::ThinkIndex;
@@ -25,6 +26,8 @@ impl Ticker {
     ) {
         let (function, crew) = (self.program.function(index), &self.meter.crew);
         let Code::Exclusive(step) = &function.code else { unreachable!("the builder pairs them") };
+        let _phase = span!(INFO, "think");
+        let _call = span!(TRACE, "call", function = &*function.name, entities = world.len());
         let start = crew.now();
         if let Err(panic) =
             catch_unwind(AssertUnwindSafe(|| step(world, &Step { tick, before, crew })))

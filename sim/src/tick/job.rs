@@ -13,6 +13,7 @@ use crate::error::{Culprit, TickError};
 use crate::forecast::{Round, Undealt};
 use crate::limits::Budget;
 use crate::snapshot::Snapshot;
+use crate::spans::{Span, span};
 use crate::think::NextThink;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::{Outbox, Sample};
@@ -147,10 +148,23 @@ impl ChunkJob<'_> {
     pub fn run_routines(&mut self, rows: &[Row]) {
         let think = self.program.last();
         if let Some((runner, _)) = self.program.think(think).filter(|_| !rows.is_empty()) {
+            let _span = self.span(think, rows.len());
             self.begin(think, self.program.stable(self.round).salt());
             self.run_whole(runner, Rows::Only(rows));
             self.end(rows.len(), None);
         }
+    }
+
+    /// Marks a run of `think` for profilers.
+    #[inline]
+    pub fn span(&self, think: ThinkIndex, entities: usize) -> Span {
+        span!(TRACE, "call", function = &*self.program.function(think).name, entities = entities)
+    }
+
+    /// Whether the next run of a handler is one of those that are timed.
+    #[inline]
+    pub fn is_timing(&self) -> bool {
+        self.out.samples.len() < TIMED_RUNS
     }
 
     /// Makes `think` the one that is running. `salt` sets its random draws apart from other rounds'.
@@ -181,7 +195,7 @@ impl ChunkJob<'_> {
     /// few runs of a job, the rest are only counted until `book_untimed`.
     #[inline]
     pub fn end_handler(&mut self, calls: usize) {
-        if self.out.samples.len() < TIMED_RUNS {
+        if self.is_timing() {
             self.end(calls, None);
             return;
         }

@@ -42,6 +42,7 @@ use crate::snapshot::{Snapshot, TickState};
 use crate::space::index::Index;
 use crate::space::order;
 use crate::space::upkeep::Indexer;
+use crate::spans::span;
 use crate::stats::{Phase, TickStats};
 use crate::think::name::ThinkIndex;
 use crate::think::trace::Trace;
@@ -144,6 +145,7 @@ impl Ticker {
         };
         let sealed = stages.run(inputs);
 
+        let _span = span!(INFO, "record");
         let jobs = self.scratch.output.outboxes().iter().filter(|it| it.has_extras);
         self.program.reductions.publish(world, jobs.map(|it| &it.parts));
         self.scratch.output.end_tick();

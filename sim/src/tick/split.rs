@@ -13,6 +13,7 @@ use nextthink_jobs::Timings;
 
 use super::job::ChunkJob;
 use crate::error::TickError;
+use crate::spans::span;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::Outbox;
 use crate::think::pass::Pass;
@@ -62,6 +63,7 @@ impl Split {
             pieces.enumerate(),
             |it| Some(it.0),
             |(_, (piece, out)), job| {
+                let _span = span!(DEBUG, "job", kind = "piece", function = &**name);
                 out.reset(home);
                 let pass = Pass { job, shared_allowance: Some(&allowance), ..pass };
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| {

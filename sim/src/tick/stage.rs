@@ -19,6 +19,7 @@ use crate::errand::Errand;
 use crate::forecast::{Quota, Round};
 use crate::message::Parcel;
 use crate::meter::{BatchKind, Meter};
+use crate::spans::span;
 use crate::stats::Phase;
 use crate::think::name::ThinkIndex;
 use crate::think::outbox::Outbox;
@@ -142,6 +143,7 @@ impl StageRun<'_> {
     }
 
     fn think(&mut self, thinks: &Range<ThinkIndex>) {
+        let _span = span!(INFO, "think");
         let (stage, mut awake) = (self.number as usize, std::mem::take(&mut self.output.awake));
         self.output.roster.list_awake(stage, self.world, self.scene.tick, &mut awake);
         let round = self.begin_round(THINK_ROUND);
@@ -188,6 +190,7 @@ impl StageRun<'_> {
         if outboxes[senders.clone()].iter().all(|outbox| !outbox.has_post) {
             return false;
         }
+        let _span = span!(INFO, "deliver");
         post_office.sort(&outboxes[senders.clone()], &self.scene, sorting, self.meter);
 
         let round = self.begin_round(number);

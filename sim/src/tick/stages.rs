@@ -15,6 +15,7 @@ use crate::input::Input;
 use crate::limits::Budget;
 use crate::routine::watchers::{self, Watchers};
 use crate::snapshot::Snapshot;
+use crate::spans::span;
 use crate::stats::Phase;
 
 pub struct Stages<'a> {
@@ -112,6 +113,7 @@ impl Stages<'_> {
     /// The world as thinks can read it, unless that is `start`.
     fn seal(&mut self) -> Option<Arc<Snapshot>> {
         if std::mem::take(&mut self.has_changed) {
+            let _span = span!(INFO, "record");
             let past = self.sealed.as_deref().unwrap_or(self.start);
             self.sealed = Some(self.ticker.seal(self.world, past));
             self.ticker.meter.lap(Phase::Record);

@@ -136,7 +136,7 @@ fn a_restore_starts_afresh() {
     sim.restore(&start);
     assert_eq!((sim.is_resimulating(), sim.kept_snapshots().count()), (false, 1));
     run(&mut sim, 2);
-    assert_eq!(diary(&sim, player), []);
+    assert_eq!(diary(&sim, player), [0; 0]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_think_runs_once_at_its_deadline_however_far() {
         assert_eq!(diary(&sim, entity), [*tick.max(&1)]);
         assert_eq!(sim.snapshot().get::<NextThink>(entity).unwrap().due(), None);
     }
-    assert_eq!(diary(&sim, never), []);
+    assert_eq!(diary(&sim, never), [0; 0]);
 }
 
 #[test]

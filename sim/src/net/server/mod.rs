@@ -35,6 +35,7 @@ use super::terms::{ClientId, Disconnect, Owner, Recipients, Team};
 use crate::input::Input;
 use crate::message::Message;
 use crate::snapshot::Snapshot;
+use crate::spans::span;
 use crate::worlds::WorldId;
 
 /// News is kept until every client has been sent it, so one that waits longer is dropped.
@@ -219,6 +220,7 @@ impl Server {
         mut tick: Capture,
         crew: &Crew,
     ) -> Result<(), Unsendable> {
+        let _span = span!(INFO, "quantise");
         let table = self.tables.entry(world).or_insert_with(|| Table::new(world));
         if table.has(&tick.snapshot) {
             return Ok(());
@@ -285,6 +287,7 @@ impl Server {
         now: Duration,
         crew: &Crew,
     ) -> impl Iterator<Item = (ClientId, &[u8])> + use<'_> {
+        let _span = span!(INFO, "send");
         self.sessions.retain(|_, session| !session.is_over(now));
         let turn = (self.sends % u64::from(self.settings.send_every.max(1))) as usize;
         self.sends += 1;
@@ -295,6 +298,7 @@ impl Server {
         let context = Context { settings, filter: filter.as_deref(), tables, now };
         let due = sessions.values_mut().filter(|session| session.turn == turn);
         crew.for_each(due, |session, job| {
+            let _span = span!(DEBUG, "job", kind = "packets");
             scratch.with(job.worker(), |scratch| session.send(&context, scratch));
         });
         self.events.extend(self.sessions.values_mut().flat_map(|it| it.events.drain(..)));
