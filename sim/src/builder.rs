@@ -14,6 +14,7 @@ use nextthink_jobs::Crew;
 use crate::error::BuildError;
 use crate::input::Inputs;
 use crate::limits::Limits;
+use crate::manifest::Manifest;
 use crate::message::Message;
 use crate::module::Inventory;
 use crate::recovery::OnPanic;
@@ -226,6 +227,11 @@ impl Builder {
             ticker.program.resources.iter().for_each(|resource| (resource.insert)(world));
             Ok(ticker.first_snapshot(world, tick, log, seed))
         })
+    }
+
+    /// What [`Simulation::manifest`] would give, for a client that runs no simulation.
+    pub fn manifest(self) -> Result<Manifest, BuildError> {
+        Ok(self.executor(nextthink_jobs::Inline).build()?.manifest().clone())
     }
 
     /// `first` makes the first snapshot, and leaves the world equal to it.

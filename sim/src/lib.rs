@@ -107,5 +107,8 @@ pub mod prelude {
         Next, NextThink, Own, ParallelQuery, Removed, Resource, Routine, Routines, Simulation,
         Snapshot, StateHash, Step, Think, Tick, With, Without, World, wait,
     };
-    pub use crate::{Class, Handle, InnerHandler, InnerThink, Is, Module, Open, class, open_enum};
+    pub use crate::{
+        Builder, Class, Handle, InnerHandler, InnerThink, Is, Module, Moment, Open, class,
+        open_enum,
+    };
 }

@@ -1,6 +1,7 @@
-//! Loads and saves a run, and times both.
+//! The files of a run.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,45 @@ pub struct Files {
     /// Draw the last tick of a skirmish from above, as a PNG
     #[arg(long, value_name = "FILE")]
     pub image: Option<PathBuf>,
+    /// Write the timed ticks as a Chrome trace, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Write an HTML page with plots of the timed ticks and of the slowest one
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Write the last snapshot as JSON
+    #[arg(long, value_name = "FILE")]
+    pub dump: Option<PathBuf>,
+}
+
+/// A path that could be written before the run.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub path: &'a Path,
+    what: &'static str,
+}
+
+impl<'a> Output<'a> {
+    /// Leaves the path as it was, in case the run fails.
+    pub fn check(path: &'a Option<PathBuf>, what: &'static str) -> Result<Option<Self>, Error> {
+        let Some(path) = path else { return Ok(None) };
+        let (output, is_new) = (Self { path, what }, fs::symlink_metadata(path).is_err());
+        let opened = OpenOptions::new().append(true).create(true).open(path).map(drop);
+        let tried = opened.and_then(|()| if is_new { fs::remove_file(path) } else { Ok(()) });
+        tried.map(|()| Some(output)).map_err(|cause| output.unwritable(cause))
+    }
+
+    pub fn write<T>(self, write: impl FnOnce(File) -> io::Result<T>) -> Result<T, Error> {
+        File::create(self.path).and_then(write).map_err(|cause| self.unwritable(cause))
+    }
+
+    pub fn write_all(self, bytes: &[u8]) -> Result<(), Error> {
+        self.write(|mut file| file.write_all(bytes))
+    }
+
+    pub fn unwritable(self, cause: io::Error) -> Error {
+        Error::in_file(self.path, format!("cannot write the {}: {cause}", self.what))
+    }
 }
 
 /// What a save or a load cost.

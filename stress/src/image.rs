@@ -1,12 +1,11 @@
 //! Draws a skirmish from above.
 
-use std::fs::{self, OpenOptions};
 use std::io;
-use std::path::Path;
 
 use nextthink::prelude::*;
 
 use crate::error::Error;
+use crate::files::{Files, Output};
 use crate::scenario::{Kind, Scenario};
 use crate::workloads::skirmish::plan::{Canvas, Colour, FloorPlan};
 
@@ -14,36 +13,21 @@ use crate::workloads::skirmish::plan::{Canvas, Colour, FloorPlan};
 const TEAMS: [Colour; 2] = [Colour::new(226.0, 44.0, 38.0), Colour::new(24.0, 96.0, 240.0)];
 const OUTLINE: Colour = Colour::splat(255.0);
 
-/// A path that could be written before the run.
-pub struct ImageFile<'a>(&'a Path);
+pub struct ImageFile<'a>(Output<'a>);
 
 impl<'a> ImageFile<'a> {
-    pub fn check(path: &'a Path, scenario: &Scenario) -> Result<Self, Error> {
-        if scenario.workload != Kind::Skirmish {
+    pub fn check(files: &'a Files, scenario: &Scenario) -> Result<Option<Self>, Error> {
+        if files.image.is_some() && scenario.workload != Kind::Skirmish {
             return Err(Error::UnusedImage(scenario.workload));
         }
-        let file = Self(path);
-        file.try_opening().map_err(|cause| file.unwritable(cause))?;
-        Ok(file)
+        Ok(Output::check(&files.image, "image")?.map(Self))
     }
 
     pub fn draw(self, snapshot: &Snapshot) -> Result<(), Error> {
         let FloorPlan { mut canvas, soldier_width } = FloorPlan::of(snapshot)
-            .ok_or_else(|| Error::in_file(self.0, "the save has no level to draw"))?;
+            .ok_or_else(|| Error::in_file(self.0.path, "the save has no level to draw"))?;
         draw_soldiers(&mut canvas, snapshot, soldier_width);
-        let written = to_png(&canvas).and_then(|bytes| fs::write(self.0, bytes));
-        written.map_err(|cause| self.unwritable(cause))
-    }
-
-    /// Leaves the path as it was, in case the run fails.
-    fn try_opening(&self) -> io::Result<()> {
-        let is_new = fs::symlink_metadata(self.0).is_err();
-        OpenOptions::new().append(true).create(true).open(self.0)?;
-        if is_new { fs::remove_file(self.0) } else { Ok(()) }
-    }
-
-    fn unwritable(&self, cause: io::Error) -> Error {
-        Error::in_file(self.0, format!("cannot write the image: {cause}"))
+        self.0.write_all(&to_png(&canvas).map_err(|cause| self.0.unwritable(cause))?)
     }
 }
 

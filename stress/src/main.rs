@@ -4,6 +4,7 @@ mod census;
 mod cli;
 mod cpu_time;
 mod error;
+mod explain;
 mod files;
 mod history;
 mod image;

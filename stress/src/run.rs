@@ -8,7 +8,8 @@ use nextthink::{Reader, Simulation, TickError};
 
 use crate::census::Census;
 use crate::error::Error;
-use crate::files::{self, Files, Transfer};
+use crate::explain::Explainer;
+use crate::files::{self, Files, Output, Transfer};
 use crate::image::ImageFile;
 use crate::measure::{Measurements, peak_rss_mb};
 use crate::progress::Progress;
@@ -74,7 +75,8 @@ pub fn run(
     files: &Files,
     mut progress: Progress,
 ) -> Result<Outcome, Error> {
-    let image = files.image.as_deref().map(|path| ImageFile::check(path, scenario)).transpose()?;
+    let (image, dump) = (ImageFile::check(files, scenario)?, Output::check(&files.dump, "dump")?);
+    Output::check(&files.save, "save")?;
     let workload = scenario.set_up()?;
     let (checksum, crew) = (workload.checksum, workers.start()?);
     let (mut sim, loaded) = match &files.load {
@@ -87,6 +89,7 @@ pub fn run(
     let reader = sim.reader();
     let take_census = |sim: &Simulation| Census::take(scenario, sim.snapshot());
 
+    let mut explainer = Explainer::start(files, length.ticks)?;
     let mut measured = Measurements::new();
     progress.start(scenario.workload, length.total());
     for done in 1..=length.total() {
@@ -96,6 +99,9 @@ pub fn run(
             if measured.wants_sample() {
                 measured.add_sample(sim.stats());
             }
+            explainer.iter_mut().try_for_each(|it| it.add_tick(&sim, elapsed))?;
+        } else {
+            explainer.iter_mut().for_each(Explainer::skip_tick);
         }
         progress.update(done, || take_census(&sim));
     }
@@ -103,7 +109,8 @@ pub fn run(
     let peak_rss_mb = peak_rss_mb();
     let saved = files.save.as_ref().map(|path| files::save(sim.snapshot(), path)).transpose()?;
     image.map(|image| image.draw(sim.snapshot())).transpose()?;
-    Ok(Outcome {
+    dump.map(|dump| dump.write(|file| sim.snapshot().write_json(file))).transpose()?;
+    let outcome = Outcome {
         length,
         last_tick: sim.snapshot().tick().0,
         loaded,
@@ -114,7 +121,9 @@ pub fn run(
         census: take_census(&sim),
         measured,
         peak_rss_mb,
-    })
+    };
+    explainer.map(|it| it.finish(scenario, &outcome, &sim)).transpose()?;
+    Ok(outcome)
 }
 
 /// A reader holds the last snapshot throughout, so the tick cannot reuse that memory.

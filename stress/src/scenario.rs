@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
+use indicatif::HumanCount;
 
 use crate::error::Error;
 use crate::map_file;
@@ -55,6 +56,14 @@ pub struct Scenario {
     /// For skirmish: a Quake level (.bsp) or a Moving AI grid map [default: a grid made up from the seed]
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
+}
+
+impl fmt::Display for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { workload, entities, seed, map, .. } = self;
+        let place = map.as_ref().map(|path| format!(" on {}", path.display())).unwrap_or_default();
+        write!(f, "{workload}{place}: {} entities, seed {seed}", HumanCount((*entities).into()))
+    }
 }
 
 impl Scenario {

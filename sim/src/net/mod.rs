@@ -19,6 +19,7 @@ mod terms;
 #[cfg(feature = "udp")]
 pub mod udp;
 
+pub use crate::worlds::WorldId;
 pub use client::{Client, ClientState, Notice, Report, SendError, View};
 pub use field::{
     Angle, Codec, Each, Exact, Layout, Mode, OfQueue, Quantised, Queue, Ranged, Reader, Replicate,
@@ -28,7 +29,9 @@ pub use link::MOST_PACKET_BYTES;
 pub use lossy::LossyLink;
 pub use nextthink_derive::Replicate;
 pub use protocol::{Capture, Protocol};
-pub use server::{Eye, Server, ServerEvent, Settings, UnknownClient, Unsendable, Viewpoint};
+pub use server::{
+    Eye, ServeError, Server, ServerEvent, Settings, UnknownClient, Unsendable, Viewpoint,
+};
 pub use terms::{
     Announcement, Audience, ClientId, Disconnect, Effect, Owner, Priority, Recipients, Team,
 };

@@ -57,10 +57,11 @@ pub type Logger = fn(
 ) -> Result<(), FillError>;
 type InputDecoder = dyn Fn(Entity, &[u8], Moment) -> Parsed<Input> + Send + Sync;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct ClassEntry {
     pub name: &'static str,
-    pub depth: u32,
+    /// Its own name, and those of its ancestors.
+    pub lineage: Vec<&'static str>,
     pub has: fn(&Chunk) -> bool,
 }
 
@@ -151,7 +152,7 @@ impl Protocol {
     pub fn class<C: Class>(mut self) -> Self {
         self.classes.add::<C>(ClassEntry {
             name: C::NAME,
-            depth: depth::<C>(),
+            lineage: lineage::<C>(),
             has: Chunk::has::<Member<C>>,
         });
         self.sign(format!("the class `{}`", C::NAME))
@@ -159,19 +160,18 @@ impl Protocol {
 
     /// Lets clients send an `M` to the entities that they own.
     pub fn input<M: Message + Serialize + DeserializeOwned>(self) -> Self {
-        self.aimed_input::<M>(|_, _| {})
+        self.aimed_input(|input: M, _| input)
     }
 
-    /// Like [`input`](Self::input), and `aim` stores in it the moment that the client was looking
-    /// at, for [lag compensation](crate::space::Space::rewind). The server has clamped that.
-    pub fn aimed_input<M>(mut self, aim: fn(&mut M, Moment)) -> Self
+    /// Like [`input`](Self::input), but the entity gets what `aim` makes of the input and of the moment
+    /// that the client was looking at, for [lag compensation](crate::space::Space::rewind). The server
+    /// has clamped that.
+    pub fn aimed_input<M, Aimed: Message>(mut self, aim: fn(M, Moment) -> Aimed) -> Self
     where
         M: Message + Serialize + DeserializeOwned,
     {
         self.inputs.add::<M>(Arc::new(move |entity, bytes, view| {
-            let mut message = decode(bytes)?;
-            aim(&mut message, view);
-            Ok(Input::new(entity, message))
+            Ok(Input::new(entity, aim(decode(bytes)?, view)))
         }));
         self.sign(format!("the input `{}`{}", M::name(), fields_of::<M>()))
     }
@@ -257,8 +257,11 @@ impl Protocol {
     }
 }
 
-fn depth<C: Class>() -> u32 {
-    if TypeId::of::<C>() == TypeId::of::<C::Parent>() { 0 } else { depth::<C::Parent>() + 1 }
+fn lineage<C: Class>() -> Vec<&'static str> {
+    let is_root = TypeId::of::<C>() == TypeId::of::<C::Parent>();
+    let mut names = if is_root { Vec::new() } else { lineage::<C::Parent>() };
+    names.push(C::NAME);
+    names
 }
 
 fn fields_of<M: Message>() -> String {

@@ -130,6 +130,11 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
         Self { hits_level: false, ..self }
     }
 
+    /// Leaves out all entities.
+    pub fn level_only(self) -> Self {
+        self.on(Layers::default())
+    }
+
     /// Passes through `entity`, such as the one that shoots.
     #[inline]
     pub fn except(

@@ -11,10 +11,7 @@ use crate::scenario::Scenario;
 
 pub fn write_table(out: &mut impl Write, scenario: &Scenario, outcome: &Outcome) -> io::Result<()> {
     let Outcome { length, last_tick, threads, census, measured, .. } = outcome;
-    let Scenario { workload, entities, seed, map, .. } = scenario;
-    let place = map.as_ref().map(|path| format!(" on {}", path.display())).unwrap_or_default();
-    let (entities, plural) = (HumanCount((*entities).into()), if *threads == 1 { "" } else { "s" });
-    writeln!(out, "{workload}{place}: {entities} entities, {threads} thread{plural}, seed {seed}")?;
+    writeln!(out, "{scenario}, {threads} thread{}", if *threads == 1 { "" } else { "s" })?;
     writeln!(out, "after tick {last_tick}: {census}")?;
 
     writeln!(out, "\nspeed over ticks {} to {last_tick}", last_tick - u64::from(length.ticks) + 1)?;

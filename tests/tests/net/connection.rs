@@ -1,7 +1,5 @@
 //! Handshakes, inputs, and the ways in which a connection ends.
 
-use nextthink::Moment;
-
 use crate::rig::*;
 
 const FIRST: ClientId = ClientId(0);
@@ -164,4 +162,38 @@ fn honest_clients_outlast_a_stalled_server_and_a_long_fat_link() {
     rig.world().spawn_batch(vec![(Audience::Everyone, Scroll("fat".repeat(300))); 400]);
     rig.run(600);
     assert_eq!((rig.events(), rig.players[0].view().len()), (vec![], 400));
+}
+
+#[test]
+fn a_view_lists_what_the_client_owns_and_the_entities_of_a_class() {
+    let mut rig = Rig::new(2);
+    let everyone = Audience::Everyone;
+    let own = Projectile::spawn(rig.world(), (everyone, Owner(ClientId(0)))).entity();
+    let other = Rocket::spawn(rig.world(), (everyone, Owner(ClientId(1)))).entity();
+    rig.world().spawn(everyone);
+    rig.run(10);
+    let view = rig.players[0].view();
+    assert_eq!((view.len(), sorted(view.owned())), (3, vec![own]));
+    assert_eq!(sorted(view.all::<Projectile>()), [own, other]);
+    assert_eq!(sorted(view.all::<Rocket>()), [other]);
+
+    rig.world().insert(own, Owner(ClientId(1))).unwrap();
+    rig.run(5);
+    assert_eq!([0, 1].map(|it| sorted(rig.players[it].view().owned())), [vec![], vec![own, other]]);
+}
+
+#[test]
+fn a_servers_tick_keeps_new_inputs_out_of_a_resimulation() {
+    let mut rig = Rig::with(inline().rollback(8), Settings::default(), 1);
+    let own = rig.world().spawn(Owner(ClientId(0)));
+    rig.run(10);
+    rig.players[0].client.input(WORLD, own, &Shoot(7, Moment::default())).unwrap();
+    (0..3).for_each(|_| rig.exchange());
+
+    rig.sim.rollback(Tick(rig.sim.snapshot().tick().0 - 2)).unwrap();
+    let shots = [(); 3].map(|()| {
+        rig.server.tick(WORLD, &mut rig.sim).unwrap();
+        rig.sim.events::<Shoot>().count()
+    });
+    assert_eq!(shots, [0, 0, 1]);
 }

@@ -62,7 +62,7 @@ pub fn protocol(sim: &Simulation) -> Protocol {
         .class::<Rocket>()
         .class::<Projectile>()
         .message::<Chat>()
-        .aimed_input(|shot: &mut Shoot, view| shot.1 = view)
+        .aimed_input(|Shoot(target, _), view| Shoot(target, view))
 }
 
 pub struct Player {

@@ -57,4 +57,5 @@ mod support;
 mod thinks;
 mod timers;
 mod trace;
+mod tutorial;
 mod worlds;

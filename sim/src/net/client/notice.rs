@@ -36,6 +36,16 @@ pub enum Notice {
     Announcement(Report),
 }
 
+impl Notice {
+    /// The message of an effect or announcement, if it is an `M`.
+    pub fn message<M: Message>(&self) -> Option<&M> {
+        match self {
+            Self::Effect { value, .. } | Self::Announcement(value) => value.message(),
+            _ => None,
+        }
+    }
+}
+
 /// A component or message of one of the protocol's types.
 pub struct Report(Content);
 

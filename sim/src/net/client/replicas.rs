@@ -23,7 +23,7 @@ type SeatId = (u32, u32);
 
 pub struct Replica {
     pub class: Arc<NetClass>,
-    scope: Scope,
+    pub scope: Scope,
     cells: Box<[Cell]>,
     blobs: Box<[Blob]>,
     /// That of its last record.

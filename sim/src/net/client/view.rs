@@ -9,13 +9,14 @@ use nextthink_core::{Component, Entity, Moment, Tick};
 use super::clock::Clock;
 use super::history::History;
 use super::replicas::{Replica, Replicas, Upshot};
-use crate::Blend;
 use crate::log::{ClientLog, ComponentTypeId, NetworkId, Pack, ReadLog, Series};
 use crate::net::body::{Heading, Round};
 use crate::net::column::read;
 use crate::net::control::SightId;
+use crate::net::field::Scope;
 use crate::net::protocol::Protocol;
 use crate::net::schema::Schema;
+use crate::{Blend, Class};
 
 /// The entities that a [`Client`](super::Client) has of one world, under the server's own handles.
 ///
@@ -71,6 +72,33 @@ impl View {
     /// The entities, in no order.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
         self.replicas.all.keys().copied()
+    }
+
+    /// Those whose [`Owner`](crate::net::Owner) is this client, in no order.
+    pub fn owned(&self) -> impl Iterator<Item = Entity> {
+        self.replicas
+            .all
+            .iter()
+            .filter(|(_, it)| it.scope == Scope::Owner)
+            .map(|(&entity, _)| entity)
+    }
+
+    /// Those whose [class](Self::class_of) is `C` or one below it, in no order.
+    ///
+    /// # Panics
+    ///
+    /// If `C` is not in the protocol.
+    pub fn all<C: Class>(&self) -> impl Iterator<Item = Entity> {
+        let classes = &self.protocol.classes;
+        assert!(
+            classes.number::<C>().is_some(),
+            "`{}` is not in the protocol; add it with `Protocol::class`",
+            C::NAME
+        );
+        let is_one = |number: u16| classes.all()[usize::from(number)].lineage.contains(&C::NAME);
+        let all = self.replicas.all.iter();
+        all.filter(move |(_, it)| it.class.key.class.checked_sub(1).is_some_and(is_one))
+            .map(|(&entity, _)| entity)
     }
 
     /// The newest value of the entity's `T`. Fields that this client is not sent have their defaults.

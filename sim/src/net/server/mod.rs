@@ -32,8 +32,10 @@ use super::control::{RawInput, ToClient, encode};
 use super::protocol::{Capture, Protocol, encode_message};
 use super::schema::Schema;
 use super::terms::{ClientId, Disconnect, Owner, Recipients, Team};
+use crate::error::TickError;
 use crate::input::Input;
 use crate::message::Message;
+use crate::simulation::Simulation;
 use crate::snapshot::Snapshot;
 use crate::spans::span;
 use crate::worlds::WorldId;
@@ -43,8 +45,8 @@ const MOST_UNSENT_TICKS: u64 = 4096;
 
 /// Turns ticks into packets for any number of clients, and their packets into inputs.
 ///
-/// For each tick: [`receive`](Self::receive) what has arrived, [`take_inputs`](Self::take_inputs),
-/// tick, [`record`](Self::record), and [`send`](Self::send). `now` is any clock that only rises.
+/// For each tick: [`receive`](Self::receive) what has arrived, [`tick`](Self::tick), and
+/// [`send`](Self::send). `now` is any clock that only rises.
 pub struct Server {
     protocol: Protocol,
     schema: Arc<Schema>,
@@ -63,6 +65,17 @@ pub struct Server {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0} is not connected")]
 pub struct UnknownClient(pub ClientId);
+
+/// Why [`Server::tick`] failed.
+#[derive(Debug, thiserror::Error)]
+pub enum ServeError {
+    /// The tick did not happen, and its inputs wait in the simulation.
+    #[error(transparent)]
+    Tick(#[from] TickError),
+    /// It happened and was recorded, and clients get the nearest value that they can.
+    #[error(transparent)]
+    Unsendable(#[from] Unsendable),
+}
 
 impl Server {
     /// A server with no clients.
@@ -180,6 +193,17 @@ impl Server {
             });
             events.extend(session.events.drain(..));
         }
+    }
+
+    /// Ticks a world with its clients' inputs, and records the result. To record on another thread,
+    /// or to tick in another way, call [`take_inputs`](Self::take_inputs) and [`record`](Self::record).
+    pub fn tick(&mut self, world: WorldId, sim: &mut Simulation) -> Result<(), ServeError> {
+        // Pending inputs are then those of a past tick, which new ones must not change.
+        if !sim.is_resimulating() {
+            sim.pending_inputs().extend(self.take_inputs(world));
+        }
+        sim.tick()?;
+        Ok(self.record(world, self.protocol.capture(sim), sim.crew())?)
     }
 
     /// The inputs that have arrived for a world, for

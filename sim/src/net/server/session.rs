@@ -19,7 +19,6 @@ const MOST_HELLO_BYTES: usize = 2 << 20;
 
 /// News of a client.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum ServerEvent {
     /// It has passed the handshake.
     Connected(ClientId),

@@ -181,7 +181,7 @@ fn key_of(chunk: &Chunk, protocol: &Protocol) -> ClassKey {
     let classes = (1..).zip(protocol.classes.all()).filter(|(_, class)| (class.has)(chunk));
     let components = (0..).zip(protocol.components.all()).filter(|(_, it)| it.is_in(chunk));
     ClassKey {
-        class: classes.max_by_key(|(_, class)| class.depth).map_or(0, |(number, _)| number),
+        class: classes.max_by_key(|(_, class)| class.lineage.len()).map_or(0, |(number, _)| number),
         components: components.map(|(number, _)| number).collect(),
     }
 }
