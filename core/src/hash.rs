@@ -138,6 +138,7 @@ hash_as!(|it, hasher| it.hash(&mut hasher.bytes);
     [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128,
     [] isize, [] bool, [] char, [] (), [] std::time::Duration, [] crate::tick::Tick,
     [T: ?Sized] std::marker::PhantomData<T>);
+hash_as!(|it, hasher| hasher.add(&(it.tick, it.fraction)); [] crate::tick::Moment);
 // Platforms disagree on the sign and payload of a NaN.
 hash_as!(|it, hasher| hasher.add(&if it.is_nan() { !0 } else { it.to_bits() }); [] f32, [] f64);
 hash_as!(|it, hasher| hasher.add_bytes(it.as_bytes()); [] str, [] String);

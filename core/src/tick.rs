@@ -37,6 +37,7 @@ impl Hash for Tick {
 
 /// How many times a simulation has been restored. Readers see (timeline, tick) only rise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Timeline(pub u64);
 
 /// A time between ticks: `fraction` of the way from the end of `tick` to the end of the next.

@@ -27,7 +27,7 @@ impl std::fmt::Display for ClientId {
 /// Who is sent an entity. One without this component, or that is disabled, is sent to nobody.
 ///
 /// The last three need a [`Position`](crate::space::Position) and a [`Layer`](crate::space::Layer).
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, StateHash, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[nextthink(name = "nextthink::Audience")]
 pub enum Audience {
     /// Only those whose [`Viewpoint::also`](super::Viewpoint::also) lists it.
@@ -54,7 +54,7 @@ impl Audience {
 }
 
 /// The client that may send an entity inputs, and is sent all of its fields.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, StateHash, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[nextthink(name = "nextthink::Owner")]
 pub struct Owner(pub ClientId);
 
@@ -65,7 +65,7 @@ pub struct Team(pub u32);
 
 /// When a client's budget is short, an entity is sent in proportion to this. It is 1 without the
 /// component, and counts as at least 1/64 and at most 64.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, StateHash, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[nextthink(name = "nextthink::Priority")]
 pub struct Priority(pub f32);
 
@@ -91,7 +91,7 @@ impl<E> Effect<E> {
 }
 
 /// Who gets an [`Announcement`], whatever worlds they watch.
-#[derive(StateHash, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(StateHash, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Recipients {
     /// Every client.
     Everyone,

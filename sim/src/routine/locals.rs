@@ -36,7 +36,8 @@ pub trait Routine: Component {
 }
 
 /// Why a routine is closing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(crate::StateHash, Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Ending {
     /// It was done, or its condition was false.

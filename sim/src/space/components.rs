@@ -26,6 +26,7 @@ fn translate(Position(point): &mut Position, remapper: &mut Remapper) {
 /// Each layer is indexed apart, so a search pays nothing for the layers that it leaves out.
 #[derive(
     Component,
+    StateHash,
     Blend,
     Pack,
     Clone,
@@ -47,7 +48,7 @@ fn translate(Position(point): &mut Position, remapper: &mut Remapper) {
 pub struct Layer(pub u8);
 
 /// A set of layers, such as `Layer(0) | Layer(3)`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(StateHash, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Layers([u64; 4]);
 

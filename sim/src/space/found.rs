@@ -9,7 +9,8 @@ use super::bounds::Bounds;
 use super::filter::{Filter, InBox, TieBreak};
 
 /// An entity that a search found.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(crate::StateHash, Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Found {
     /// The entity.

@@ -16,7 +16,8 @@ use super::sweep::Path;
 use super::view::View;
 
 /// Something that a trace ran into.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(crate::StateHash, Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Hit {
     /// The entity, or `None` for the level.

@@ -10,7 +10,7 @@ use crate::Component;
 ///
 /// The think runs once, in the first tick at or after the deadline, and until then the entity costs
 /// next to nothing. From a think or handler, use [`Think::think_in`](crate::Think::think_in).
-#[derive(Component, Clone, Copy, PartialEq, Eq)]
+#[derive(crate::StateHash, Component, Clone, Copy, PartialEq, Eq)]
 #[nextthink(name = "nextthink::NextThink")]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[repr(C, packed(4))]

@@ -19,7 +19,8 @@ pub fn derive_key(key: u64, part: u64) -> u64 {
 }
 
 /// A stream of random numbers from [`Think::random`](crate::Think::random). Not for secrets.
-#[derive(Clone, Debug)]
+#[derive(crate::StateHash, Clone, Debug)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Random(pub(super) u64);
 
 impl Random {

@@ -141,7 +141,6 @@ impl Host {
                     self.cameras.insert(client, Camera::near(start));
                 }
                 ServerEvent::Disconnected(client, _) => _ = self.cameras.remove(&client),
-                _ => {}
             }
         }
         for (&client, camera) in &mut self.cameras {

@@ -1,7 +1,5 @@
 //! Bytes that no honest side would send.
 
-use nextthink::Moment;
-
 use crate::rig::*;
 
 const FIRST: ClientId = ClientId(0);

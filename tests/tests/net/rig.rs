@@ -4,8 +4,6 @@ use std::time::Duration;
 
 pub use nextthink::net::*;
 pub use nextthink::prelude::*;
-pub use nextthink::worlds::WorldId;
-use nextthink::{Builder, Moment};
 use serde::{Deserialize, Serialize};
 
 pub use crate::support::{Rng, assert_mentions, eager_crew, inline, seeds, sorted};

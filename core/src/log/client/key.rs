@@ -4,6 +4,7 @@ use std::fmt;
 
 /// What the sender calls an entity. Any number will do, such as [`Entity::to_bits`](crate::Entity::to_bits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct NetworkId(pub u64);
 
 /// What the sender calls a type of component. Consecutive numbers are found fastest.

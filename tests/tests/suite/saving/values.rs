@@ -149,3 +149,46 @@ fn a_value_that_would_come_back_changed_is_refused() {
         Lossy::Skipped(Forgetful(1, 0)),
     ]));
 }
+
+#[test]
+fn the_librarys_own_values_can_be_fields() {
+    use nextthink::net::{Audience, ClientId, Owner, Priority, Recipients, Team, WorldId};
+    use nextthink::space::{Found, Hit, Layers, Terrain};
+    use nextthink::{Random, Timeline, log::NetworkId};
+
+    #[derive(Component, Clone)]
+    struct Keeper {
+        time: (Moment, Tick, NextThink, Ending),
+        timeline: Timeline,
+        random: Random,
+        space: (Position, Layer, Layers, Shape),
+        results: (Option<Hit>, Option<Found>, Terrain),
+        net: (ClientId, WorldId, Team, Recipients),
+        tags: (Audience, Owner, Priority),
+        id: NetworkId,
+    }
+
+    let space = (Position(Vec3::X), Layer(1), Layers::ALL, Shape::Sphere { radius: 0.1 });
+    let mut sim = Simulation::builder().build().unwrap();
+    sim.world_mut().spawn((space.0, space.1, space.3));
+    sim.tick().unwrap();
+    let hit = sim.snapshot().trace(Vec3::ZERO, Vec3::X).first();
+    let found = sim.snapshot().find(Vec3::ZERO, 2.0).nearest();
+    assert!(hit.is_some() && found.is_some());
+    sim.world_mut().spawn(Keeper {
+        time: (Tick(3).and(0.1), Tick(4), NextThink::NEVER, Ending::Cancelled),
+        timeline: Timeline(2),
+        random: Random::new(5),
+        space,
+        results: (hit, found, Terrain::Wall),
+        net: (ClientId(1), WorldId(2), Team(3), Recipients::Team(Team(4))),
+        tags: (Audience::Sight, Owner(ClientId(5)), Priority(0.5)),
+        id: NetworkId(6),
+    });
+    sim.tick().unwrap();
+
+    let mut file = Vec::new();
+    sim.snapshot().save(&mut file).unwrap();
+    let loaded = Simulation::builder().declare::<Keeper>().load(&file[..]).unwrap();
+    assert_eq!(loaded.snapshot().state_hash().unwrap(), sim.snapshot().state_hash().unwrap());
+}
