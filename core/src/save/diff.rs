@@ -67,13 +67,22 @@ impl<X: Extra> Snapshot<X> {
     }
 }
 
-/// The entities of every chunk that is not the same in both.
-fn suspects(worlds: [&WorldState; 2]) -> BTreeSet<Entity> {
-    let hash = |chunk: Option<&Chunk>| hash_with(|hasher| hasher.add(&chunk));
+/// The entities of every chunk that is not the same in both, in order.
+fn suspects(worlds: [&WorldState; 2]) -> Vec<Entity> {
     let ids = (0..worlds[0].chunk_count().max(worlds[1].chunk_count())).map(ChunkId::new);
     let pairs = ids.map(|id| worlds.map(|world| world.chunk(id)));
-    let changed = pairs.filter(|&[a, b]| hash(a).is_none_or(|known| Some(known) != hash(b)));
-    changed.flatten().flatten().flat_map(Chunk::entities).copied().collect()
+    let changed = pairs.filter(|&[a, b]| !a.zip(b).is_some_and(|(a, b)| are_alike([a, b])));
+    let mut suspects: Vec<_> =
+        changed.flatten().flatten().flat_map(Chunk::entities).copied().collect();
+    suspects.sort_unstable();
+    suspects.dedup();
+    suspects
+}
+
+fn are_alike(chunks: [&Chunk; 2]) -> bool {
+    let hash = |chunk: &Chunk| hash_with(|hasher| hasher.add(chunk));
+    std::ptr::eq(chunks[0], chunks[1])
+        || hash(chunks[0]).is_some_and(|it| Some(it) == hash(chunks[1]))
 }
 
 fn of_entity(worlds: [&WorldState; 2], entity: Entity) -> Option<Difference> {

@@ -20,7 +20,7 @@ impl Index {
             dispatch!(tree.level, simd => tree.leaves_within(center, &mut { outer }, #[inline(always)] |leaf, limit| {
                 let leaf = &tree.leaves[leaf];
                 let places = &leaf.tile.points().places;
-                if leaf.may_have(&area) {
+                if leaf.may_have(&area, *limit) {
                     leaf.tile.scan(simd, &area, limit, #[inline(always)] |first, lanes, distances, _| {
                         let within = distances.simd_le(inner).to_bitmask();
                         ones(lanes).for_each(|it| visit(places[first + it], within >> it & 1 == 1));

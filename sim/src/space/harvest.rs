@@ -20,7 +20,7 @@ impl Tree {
     pub fn harvest(&self, area: &Area, mut limit: f32, crop: &mut Crop) -> bool {
         dispatch!(self.level, simd => self.leaves_within(area.center, &mut limit, #[inline(always)] |leaf, limit| {
             let leaf = &self.leaves[leaf];
-            if leaf.may_have(area) && !harvest_tile(simd, &leaf.tile, area, *limit, crop) {
+            if leaf.may_have(area, *limit) && !harvest_tile(simd, &leaf.tile, area, *limit, crop) {
                 *limit = -1.0;
             }
         }));

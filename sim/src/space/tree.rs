@@ -82,17 +82,16 @@ impl Leaf {
         leaf
     }
 
-    /// The tree has ruled out most leaves that are too far, and the tile's cells see to the rest.
+    /// The tree rules leaves out along one axis at a time, which lets most through from afar.
     #[inline(always)]
-    pub fn may_have(&self, area: &Area) -> bool {
-        let is_passed =
-            area.floor > 0.0 && self.bounds.squared_distances_from(area.center)[1] < area.floor;
-        !is_passed && self.bounds.meets(&area.within)
+    pub fn may_have(&self, area: &Area, limit: f32) -> bool {
+        let [nearest, furthest] = self.bounds.squared_distances_from(area.center);
+        (nearest <= limit) & (furthest >= area.floor) & self.bounds.meets(&area.within)
     }
 
     #[inline(always)]
     fn search<S: Simd>(&self, simd: S, area: &Area, limit: &mut f32, visit: Visit<'_>) {
-        if self.may_have(area) {
+        if self.may_have(area, *limit) {
             self.tile.search(simd, area, limit, visit);
         }
     }

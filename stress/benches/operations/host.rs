@@ -5,13 +5,17 @@ use nextthink::prelude::*;
 use crate::scene::{PICKS, Pay, Person, Purse, Scene, Sick, Tax};
 use crate::{Operation, time};
 
-/// Times `edit` for some people, and then undoes it.
+/// Times `edit` for some people, who are then replaced. The first ticks make the buffers.
 fn edit<R>(scene: &mut Scene, edit: impl Fn(&mut World, Entity) -> R) -> f64 {
-    let (people, before) = (scene.pick(), scene.sim.snapshot().clone());
-    let world = scene.sim.world_mut();
-    let cost = time(PICKS, || people.iter().for_each(|&it| drop(edit(world, it))));
-    scene.sim.restore(&before);
-    cost
+    loop {
+        let (people, world) = (scene.pick(), scene.sim.world_mut());
+        let cost = time(PICKS, || people.iter().for_each(|&it| drop(edit(world, it))));
+        scene.replace(&people);
+        scene.tick();
+        if scene.sim.snapshot().tick() > Tick(20) {
+            return cost;
+        }
+    }
 }
 
 fn tick_after(scene: &mut Scene, prepare: impl FnOnce(&mut Simulation, Entity)) -> f64 {

@@ -48,6 +48,11 @@ pub const OPERATIONS: &[(&str, Operation)] = &[
     ("find: 8 nearest", |it| {
         around(it, |world, spot| world.find(spot, 50.0).closest_first().take(8).count())
     }),
+    ("find: 8 nearest, from far outside", |it| {
+        around(it, |world, spot| {
+            world.find(spot * 40.0, f32::INFINITY).closest_first().take(8).count()
+        })
+    }),
     ("find: count within 5", |it| around(it, |world, spot| world.find(spot, 5.0).count())),
     ("find: all within 5", |it| around(it, |world, spot| world.find(spot, 5.0).unsorted().last())),
     ("trace: first", |it| around(it, |world, spot| world.trace(spot, spot + REACH).first())),

@@ -28,6 +28,7 @@ pub struct Scene {
     pub sim: Simulation,
     pub people: Vec<Entity>,
     random: Random,
+    radius: f32,
 }
 
 pub fn game() -> Builder {
@@ -36,29 +37,39 @@ pub fn game() -> Builder {
     game.declare::<(Name, Errands, Hat)>().lag_compensation().history(4).rollback(4)
 }
 
+fn add_person(world: &mut World, random: &mut Random, radius: f32) -> Entity {
+    let (angle, street) = (random.unit() * 6.3, random.range(5..12) as f32 / 11.0);
+    let ground = Vec3::new(angle.cos(), angle.sin(), 0.0) * radius * street;
+    let place = Position(ground + Vec3::new(random.unit(), random.unit(), random.unit()) * 9.0);
+    let entity = Person::spawn(world, place).entity();
+    let inserted = [
+        random.chance(0.3).then(|| world.insert(entity, Name(format!("person {entity}")))),
+        random.chance(0.5).then(|| world.insert(entity, Errands([3; 10]))),
+        random.chance(0.1).then(|| world.insert(entity, Hat)),
+    ];
+    assert!(inserted.iter().flatten().all(Result::is_ok));
+    entity
+}
+
 impl Scene {
     pub fn new(size: usize) -> Self {
         let (mut world, mut random) = (World::new(), Random::new(77));
         let radius = (size as f32).sqrt() * 2.0;
-        let mut person = |number: usize| {
-            let (angle, street) = (random.unit() * 6.3, random.range(5..12) as f32 / 11.0);
-            let ground = Vec3::new(angle.cos(), angle.sin(), 0.0) * radius * street;
-            let place =
-                Position(ground + Vec3::new(random.unit(), random.unit(), random.unit()) * 9.0);
-            let entity = Person::spawn(&mut world, place).entity();
-            let inserted = [
-                random.chance(0.3).then(|| world.insert(entity, Name(format!("number {number}")))),
-                random.chance(0.5).then(|| world.insert(entity, Errands([3; 10]))),
-                random.chance(0.1).then(|| world.insert(entity, Hat)),
-            ];
-            assert!(inserted.iter().flatten().all(Result::is_ok));
-            entity
-        };
-        let people = (0..size).map(&mut person).collect();
+        let people = (0..size).map(|_| add_person(&mut world, &mut random, radius)).collect();
         let sim = game().world(world).build().expect("the game is sound");
-        let mut scene = Self { sim, people, random };
+        let mut scene = Self { sim, people, random, radius };
         (0..5).for_each(|_| scene.tick());
         scene
+    }
+
+    /// Puts newcomers in the place of those that were picked.
+    pub fn replace(&mut self, picked: &[Entity]) {
+        let (world, stride) = (self.sim.world_mut(), self.people.len() / PICKS);
+        for (group, &old) in self.people.chunks_exact_mut(stride).zip(picked) {
+            world.despawn(old);
+            let seat = group.iter_mut().find(|it| **it == old).expect("it was picked there");
+            *seat = add_person(world, &mut self.random, self.radius);
+        }
     }
 
     pub fn tick(&mut self) {
