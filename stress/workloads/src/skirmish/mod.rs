@@ -12,6 +12,7 @@ mod tests;
 
 use std::ops::Range;
 
+use nextthink::Builder;
 use nextthink::prelude::*;
 use nextthink::space::TileGrid;
 
@@ -65,19 +66,22 @@ type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown);
 /// If the level has no open ground.
 pub fn set_up(soldiers: u32, seed: u64, level: TileGrid) -> Workload {
     let populate = Box::new(move |world: &mut World| populate(world, soldiers, seed, level));
+    Workload { builder: rules().seed(seed), populate, checksum }
+}
+
+/// The thinks alone, which is all that loading a save needs.
+pub fn rules() -> Builder {
     // Soldiers fire before they walk, so both ends of a shot are where the last snapshot has them.
-    let builder = Simulation::builder()
+    Simulation::builder()
         .declare_resource::<Field>()
         .declare_resource::<Muster>()
-        .seed(seed)
         .think_every(TICKS_BETWEEN_LOOKS, look)
         .think(fire)
         .think(walk)
         .think(die)
         .on_message(hurt)
         .log::<Position>()
-        .log::<Health>();
-    Workload { builder, populate, checksum }
+        .log::<Health>()
 }
 
 fn populate(world: &mut World, soldiers: u32, seed: u64, level: TileGrid) {

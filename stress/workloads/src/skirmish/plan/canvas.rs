@@ -58,7 +58,7 @@ impl Canvas {
 
     /// A disc with a soft edge, around a point of the world. The radius is in pixels.
     pub fn dot(&mut self, point: Vec2, radius: f32, colour: Colour) {
-        let centre = (point - self.corner) / self.step - 0.5;
+        let centre = self.locate(point) - 0.5;
         let min = (centre - radius).floor().as_ivec2().max(IVec2::ZERO);
         let max = (centre + radius).ceil().as_ivec2().min(self.size - 1);
         for y in min.y..=max.y {
@@ -70,9 +70,9 @@ impl Canvas {
         }
     }
 
-    /// The points of the world at the top left and bottom right corners.
-    pub fn corners(&self) -> [Vec2; 2] {
-        [self.corner, self.corner + self.size.as_vec2() * self.step]
+    /// Where a point of the world is, in pixels from the top left corner.
+    pub fn locate(&self, point: Vec2) -> Vec2 {
+        (point - self.corner) / self.step
     }
 
     /// Red, green and blue for each pixel, row by row.

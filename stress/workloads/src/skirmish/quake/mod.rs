@@ -7,10 +7,10 @@ mod stride;
 mod tests;
 pub mod yard;
 
-use nextthink::Random;
 use nextthink::glam::Vec2;
 use nextthink::prelude::*;
 use nextthink::space::QuakeLevel;
+use nextthink::{Builder, Random};
 
 use super::{
     DAMAGE, Health, Muster, Shot, TICKS_BETWEEN_LOOKS, TICKS_TO_RELOAD, Target, checksum, hurt,
@@ -84,11 +84,15 @@ pub fn set_up(soldiers: u32, seed: u64, level: QuakeLevel) -> Result<Workload, N
         world.insert_resource(ground);
         world.insert_resource(Muster(soldiers));
     });
-    let builder = Simulation::builder()
+    Ok(Workload { builder: rules().seed(seed), populate, checksum })
+}
+
+/// The thinks alone, which is all that loading a save needs.
+pub fn rules() -> Builder {
+    Simulation::builder()
         .declare_resource::<Ground>()
         .declare_resource::<Muster>()
         .declare_resource::<Sight>()
-        .seed(seed)
         .think_every(TICKS_BETWEEN_LOOKS, look)
         .think(fire)
         .think(walk)
@@ -96,8 +100,7 @@ pub fn set_up(soldiers: u32, seed: u64, level: QuakeLevel) -> Result<Workload, N
         .on_message(hurt)
         .on_message(hear)
         .log::<Position>()
-        .log::<Health>();
-    Ok(Workload { builder, populate, checksum })
+        .log::<Health>()
 }
 
 type Soldier = (Id, Layer, Position, Velocity, Health, Target, Cooldown, Shape, Facing, Marching);
