@@ -39,10 +39,11 @@ export function showSelection(game) {
   if (json === shownJson) return;
   shownJson = json;
   const cell = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  const components = Object.entries(JSON.parse(json ?? "{}"));
-  element("components").replaceChildren(
-    ...components.flatMap(([name, value]) => [cell("dt", name), cell("dd", brief(value))]),
-  );
+  const rows = Object.entries(JSON.parse(json ?? "{}")).map(([name, value]) => [
+    cell("dt", name.replace("nextthink::", "")),
+    cell("dd", brief(value)),
+  ]);
+  element("components").replaceChildren(...rows.flat());
 }
 
 function brief(value) {

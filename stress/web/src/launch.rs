@@ -12,7 +12,9 @@ use crate::playback::TICKS_KEPT;
 use crate::shots;
 
 /// Surveying a much larger grid would use up a wasm module's memory, which aborts.
-const MOST_TILES: u32 = 2048 * 2048;
+const MOST_TILES: usize = 2048 * 2048;
+/// So would the snapshots of much larger armies.
+const MOST_SOLDIERS: usize = 20_000;
 
 pub fn on_made_up_map(soldiers: u32, seed: u64) -> Result<Simulation, JsError> {
     let workload = skirmish::set_up(soldiers, seed, made_up_map(soldiers, seed));
@@ -24,21 +26,26 @@ pub fn on_map(name: &str, file: &[u8], soldiers: u32, seed: u64) -> Result<Simul
         quake::set_up(soldiers, seed, QuakeLevel::from_bytes(file)?)?
     } else {
         let grid = TileGrid::from_moving_ai(file)?;
-        let tiles = grid.size().element_product();
-        if tiles > MOST_TILES {
-            let excess = format!("the map has {tiles} tiles, and this page takes {MOST_TILES}");
-            return Err(JsError::new(&excess));
-        }
+        refuse_over(MOST_TILES, grid.size().element_product() as usize, "tiles")?;
         skirmish::set_up(soldiers, seed, grid)
     };
     Ok(for_page(workload.populated()).build()?)
 }
 
-pub fn from_save(file: &[u8]) -> Result<Simulation, BuildError> {
-    match for_page(skirmish::rules()).load(file) {
+pub fn from_save(file: &[u8]) -> Result<Simulation, JsError> {
+    let sim = match for_page(skirmish::rules()).load(file) {
         Err(BuildError::Load(LoadError::Unknown { .. })) => for_page(quake::rules()).load(file),
         outcome => outcome,
+    }?;
+    refuse_over(MOST_SOLDIERS, sim.snapshot().len(), "soldiers")?;
+    Ok(sim)
+}
+
+fn refuse_over(most: usize, found: usize, what: &str) -> Result<(), JsError> {
+    if found > most {
+        return Err(JsError::new(&format!("it has {found} {what}, and this page takes {most}")));
     }
+    Ok(())
 }
 
 fn for_page(builder: Builder) -> Builder {

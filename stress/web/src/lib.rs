@@ -137,7 +137,7 @@ impl Game {
     }
 
     pub fn selected_name(&self) -> Option<String> {
-        self.selected.map(|entity| format!("{entity:?}"))
+        self.selected.map(|entity| entity.to_string())
     }
 
     /// Nothing if the selected soldier is not alive in the tick shown.

@@ -98,13 +98,13 @@ visit("a click inspects a soldier until it dies", async (visitor) => {
     assert.match(Position, /^[\d.]+, [\d.]+, 0$/);
     assert.ok((await visitor.find(SELECTION)).count > 0);
   }
-  const alive = await visitor.components();
+  const [alive, then] = [await visitor.components(), await visitor.tick()];
 
   await visitor.press("Play");
   await visitor.skip(14);
   assert.deepEqual(await visitor.components(), {});
   assert.match(await visitor.read("hint"), /not alive/);
-  await visitor.rewind(0);
+  await visitor.rewind(then);
   assert.deepEqual(await visitor.components(), alive);
   await visitor.act((page) => page.locator("canvas").click({ position: { x: 2, y: 2 } }));
   assert.deepEqual([await visitor.components(), await visitor.read("hint")], [{}, "Click a soldier."]);
