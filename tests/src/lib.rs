@@ -40,4 +40,6 @@ mod manual {
     struct Classes;
     #[doc = include_str!("../../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../../docs/profiling.md")]
+    struct Profiling;
 }
