@@ -27,6 +27,7 @@ mod commit;
 mod component;
 mod contain;
 mod disabled;
+pub mod dynamic;
 mod entity;
 mod family;
 mod hash;
@@ -130,5 +131,5 @@ pub mod engine {
     pub use crate::storage::row::{CHUNK_ROWS, ChunkId, Place, Row, RowSet, Rows, mask_of, ones};
     pub use crate::storage::workshop::ChunkMut;
     pub use crate::sync::{Arc, Counted};
-    pub use crate::type_map::TypeMap;
+    pub use crate::type_map::{KeyMap, TypeKey, TypeMap};
 }

@@ -1,6 +1,5 @@
 //! Reading a world.
 
-use std::any::TypeId;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -17,6 +16,7 @@ use crate::storage::registry::{ComponentId, Registry};
 use crate::storage::row::{ChunkId, Place};
 use crate::storage::slots::SlotTable;
 use crate::sync::{Counted, prefetch_count};
+use crate::type_map::TypeKey;
 
 /// Entities and resources, read-only. [`World`](crate::World) and [`Snapshot`](crate::Snapshot)
 /// both dereference to it. A clone shares all storage, at the cost of a pointer for each chunk.
@@ -70,7 +70,7 @@ impl WorldState {
 
     /// The id of `T`, once this world has seen one.
     pub fn component_id<T: Component>(&self) -> Option<ComponentId> {
-        self.registry.id_of_type(TypeId::of::<T>())
+        self.registry.id_of_key(TypeKey::of::<T>())
     }
 
     /// The name and layout of one of this world's components.

@@ -1,6 +1,5 @@
 //! A world's state together with the bookkeeping that writing to it needs.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::pick::pick_mut;
@@ -15,6 +14,7 @@ use crate::storage::slots::SlotWriter;
 use crate::storage::tables::{BundlePlan, TableId, Tables};
 use crate::storage::workshop::{ChunkMut, Workshop};
 use crate::sync::Counted;
+use crate::type_map::TypeKey;
 
 /// Spares are freed after between one and two such periods without use, counted in freezes.
 const IDLE_PERIOD: usize = 128;
@@ -61,7 +61,7 @@ impl Store {
     #[inline]
     pub fn bundle(
         &mut self,
-        bundle: TypeId,
+        bundle: TypeKey,
         parts: impl FnOnce() -> Vec<Descriptor>,
     ) -> &BundlePlan {
         if self.tables.bundle(bundle).is_none() {
@@ -71,7 +71,7 @@ impl Store {
     }
 
     #[cold]
-    fn add_bundle(&mut self, bundle: TypeId, parts: &[Descriptor]) {
+    fn add_bundle(&mut self, bundle: TypeKey, parts: &[Descriptor]) {
         let ids: Vec<_> = parts.iter().map(|part| self.id_of(part)).collect();
         self.tables.add_bundle(bundle, &ids, &self.state.registry);
     }

@@ -1,11 +1,11 @@
 //! Registers thinks and settings, and checks them before any tick runs.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::borrow::Cow;
 use std::num::NonZeroU32;
 
 use hashbrown::HashMap;
-use nextthink_core::engine::LogLayout;
+use nextthink_core::engine::{LogLayout, TypeKey};
 use nextthink_core::{
     AliasError, Bundle, Component, Disabled, Log, NameClash, Query, Resource, Tick, World,
 };
@@ -43,11 +43,11 @@ pub struct Builder {
     /// The number of the stage that thinks are being added to.
     pub(crate) stage: u32,
     /// The type behind each message name.
-    message_names: HashMap<Cow<'static, str>, &'static str>,
+    pub(crate) message_names: HashMap<Cow<'static, str>, &'static str>,
     first_error: Option<BuildError>,
     crew: Option<Crew>,
     world: World,
-    log: LogLayout,
+    pub(crate) log: LogLayout,
     first_tick: Tick,
     limits: Limits,
     on_panic: OnPanic,
@@ -284,7 +284,7 @@ impl Builder {
     }
 
     pub(crate) fn message_kind<M: Message>(&mut self) -> u32 {
-        if !self.program.message_kinds.contains_key(&TypeId::of::<M>()) {
+        if !self.program.message_kinds.contains_key(&TypeKey::of::<M>()) {
             let (name, path) = (M::name(), type_name::<M>());
             if let Some(other) = self.message_names.insert(name.clone(), path) {
                 self.fail(NameClash::new(&name, other, path));
@@ -299,7 +299,7 @@ impl Builder {
         self.first_error.get_or_insert(error.into());
     }
 
-    fn next_index(&self) -> ThinkIndex {
+    pub(crate) fn next_index(&self) -> ThinkIndex {
         ThinkIndex(self.registrations.len() as u32)
     }
 

@@ -46,10 +46,22 @@ pub enum InputError<M> {
     Closed(M),
 }
 
+impl<M> InputError<M> {
+    fn variant(&self) -> &'static str {
+        if matches!(self, Self::Full(_)) { "Full" } else { "Closed" }
+    }
+}
+
 impl<M: Message> fmt::Debug for InputError<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if matches!(self, Self::Full(_)) { "Full" } else { "Closed" };
-        write!(f, "{kind}({})", M::name())
+        write!(f, "{}({})", self.variant(), M::name())
+    }
+}
+
+impl fmt::Debug for InputError<Input> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Full(input) | Self::Closed(input)) = self;
+        f.debug_tuple(self.variant()).field(input).finish()
     }
 }
 
@@ -61,10 +73,21 @@ impl InputSender {
     /// Queues `message` for the handlers of `target`, without blocking. Inputs are handled at the
     /// start of the next tick, before its thinks, in the order in which they were sent.
     pub fn send<M: Message>(&self, target: Entity, message: M) -> Result<(), InputError<M>> {
-        self.0.try_send(Input::new(target, message)).map_err(|error| {
+        self.try_send(Input::new(target, message), |input| {
+            let message: Box<dyn Any> = input.0.message.into_inner();
+            *message.downcast().expect("the channel hands back what it was given")
+        })
+    }
+
+    /// [`send`](Self::send), for an input that has been made already.
+    pub fn send_input(&self, input: Input) -> Result<(), InputError<Input>> {
+        self.try_send(input, std::convert::identity)
+    }
+
+    fn try_send<M>(&self, input: Input, unwrap: fn(Input) -> M) -> Result<(), InputError<M>> {
+        self.0.try_send(input).map_err(|error| {
             let kind = if error.is_full() { InputError::Full } else { InputError::Closed };
-            let message: Box<dyn Any> = error.into_inner().0.message.into_inner();
-            kind(*message.downcast().expect("the channel hands back what it was given"))
+            kind(unwrap(error.into_inner()))
         })
     }
 }

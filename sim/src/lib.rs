@@ -5,6 +5,7 @@ extern crate self as nextthink;
 mod background;
 mod builder;
 mod classes;
+pub mod dynamic;
 mod errand;
 mod error;
 mod event;

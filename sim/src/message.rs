@@ -4,10 +4,12 @@ use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
 use nextthink_core::engine::{
-    Chunk, Contained, Place, Shelf, capacity_to_keep, clear_for_reuse, contain, short_name,
+    Chunk, Contained, Place, Shelf, TypeKey, capacity_to_keep, clear_for_reuse, contain, short_name,
 };
 use nextthink_core::{Entity, Remapper, StateHash, StateHasher, WorldState};
 
+use crate::dynamic::MessageType;
+use crate::dynamic::pile::BytePile;
 use crate::select::indices_where;
 
 /// A value sent to an entity, by a think or as an input, or to the host as an event. Use
@@ -67,6 +69,7 @@ pub struct Hook {
 /// One message of any type.
 pub trait AnyMessage: Any + Send + Sync {
     fn name(&self) -> Cow<'static, str>;
+    fn key(&self) -> TypeKey;
     fn hash(&self, hasher: &mut StateHasher);
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
     #[cfg(feature = "save")]
@@ -78,6 +81,10 @@ pub trait AnyMessage: Any + Send + Sync {
 impl<M: Message> AnyMessage for M {
     fn name(&self) -> Cow<'static, str> {
         M::name()
+    }
+
+    fn key(&self) -> TypeKey {
+        TypeKey::of::<M>()
     }
 
     fn hash(&self, hasher: &mut StateHasher) {
@@ -141,7 +148,7 @@ impl<M> Drop for PileOf<M> {
 }
 
 /// Messages of some one type.
-trait Pile: Any + Send + Sync {
+pub trait Pile: Any + Send + Sync {
     fn clear(&mut self);
     fn move_to(&mut self, letters: &mut Letters) -> LetterId;
     fn boxed(&self, index: usize) -> Box<dyn AnyMessage>;
@@ -167,6 +174,7 @@ impl<M: Message> Pile for PileOf<M> {
         Box::new(self.0[index].clone())
     }
 
+    #[inline]
     fn len(&self) -> usize {
         self.0.len()
     }
@@ -181,7 +189,7 @@ pub struct LetterId {
 
 /// Messages, piled by type.
 #[derive(Default)]
-pub struct Letters(Shelf<TypeId, Box<dyn Pile>>);
+pub struct Letters(Shelf<TypeKey, Box<dyn Pile>>);
 
 impl Letters {
     #[inline(always)]
@@ -199,12 +207,34 @@ impl Letters {
     /// The pile of `M`, and the id that its next letter gets.
     #[inline(always)]
     pub fn pile<M: Message>(&mut self) -> (LetterId, &mut Vec<M>) {
-        let (pile, letters) =
-            self.0.entry(&TypeId::of::<M>(), || Box::new(PileOf::<M>(Vec::new())));
+        let (next, PileOf(letters)) = self.entry(TypeKey::of::<M>(), || PileOf(Vec::new()));
+        (next, letters)
+    }
+
+    /// `pile`, for a message that is defined at run time.
+    #[inline(always)]
+    pub fn byte_pile(&mut self, kind: &MessageType) -> (LetterId, &mut BytePile) {
+        self.entry(kind.key(), || BytePile::new(kind))
+    }
+
+    #[inline(always)]
+    fn entry<P: Pile>(&mut self, key: TypeKey, make: impl FnOnce() -> P) -> (LetterId, &mut P) {
+        let (pile, letters) = self.0.entry(&key, || Box::new(make()));
         let letters: &mut dyn Any = &mut **letters;
-        let PileOf(letters) = letters.downcast_mut().expect("piles are keyed by type");
+        let letters: &mut P = letters.downcast_mut().expect("piles are keyed by type");
         let index = u32::try_from(letters.len()).expect("a job sends fewer than 2^32 messages");
         (LetterId { pile: pile as u32, index }, letters)
+    }
+
+    /// The pile that has a letter, if that is of a message defined at run time.
+    #[inline]
+    pub fn byte_pile_of(&self, letter: LetterId) -> Option<&BytePile> {
+        (&*self.0.in_use()[letter.pile as usize].1 as &dyn Any).downcast_ref()
+    }
+
+    pub fn of_kind(&self, kind: &MessageType) -> Option<&BytePile> {
+        let pile = self.types().position(|key| key == kind.key())?;
+        self.byte_pile_of(LetterId { pile: pile as u32, index: 0 })
     }
 
     /// The pile that has a letter.
@@ -240,8 +270,8 @@ impl Letters {
     }
 
     /// The type of each pile.
-    pub fn types(&self) -> impl Iterator<Item = TypeId> {
-        self.0.in_use().iter().map(|(type_id, _)| *type_id)
+    pub fn types(&self) -> impl Iterator<Item = TypeKey> {
+        self.0.in_use().iter().map(|(key, _)| *key)
     }
 
     pub fn clear(&mut self) {
@@ -276,6 +306,20 @@ impl Post {
     #[inline]
     pub fn send<M: Message>(&mut self, target: Entity, sender: Option<Entity>, message: M) {
         let letter = self.letters.push(message);
+        self.envelopes.push(Envelope { target, sender, letter });
+    }
+
+    /// `bytes` are of the right size.
+    #[inline]
+    pub fn send_dynamic(
+        &mut self,
+        target: Entity,
+        sender: Option<Entity>,
+        kind: &MessageType,
+        bytes: &[u8],
+    ) {
+        let (letter, pile) = self.letters.byte_pile(kind);
+        pile.extend(1, bytes);
         self.envelopes.push(Envelope { target, sender, letter });
     }
 

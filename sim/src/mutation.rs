@@ -1,10 +1,11 @@
 //! Registers mutators, and puts them around their targets.
 
-use std::any::TypeId;
 use std::borrow::Cow;
 
 use nextthink_core::Query;
 use nextthink_core::engine::Access;
+
+use nextthink_core::engine::TypeKey;
 
 use crate::builder::Builder;
 use crate::error::ModuleError;
@@ -20,7 +21,7 @@ type Wrap<R> = Box<dyn FnOnce(Box<R>, Names) -> Box<R> + Send + Sync>;
 
 enum Wrapper {
     Think(Wrap<dyn ThinkRunner>),
-    Handler { message: (TypeId, Cow<'static, str>), wrap: Wrap<dyn HandlerRunner> },
+    Handler { message: (TypeKey, Cow<'static, str>), wrap: Wrap<dyn HandlerRunner> },
 }
 
 /// A mutator that has yet to find its target.
@@ -57,7 +58,7 @@ impl Builder {
         F: Fn(&mut Think<'_>, &M, &mut InnerHandler<'_, M, Q>) + Send + Sync + 'static,
     {
         let wrapper = Access::check().map(|access| Wrapper::Handler {
-            message: (TypeId::of::<M>(), M::name()),
+            message: (TypeKey::of::<M>(), M::name()),
             wrap: Box::new(move |inner, names| mutator::handler(mutator, access, inner, names)),
         });
         let role =
@@ -77,7 +78,7 @@ impl Mutation {
                 names.filter(|it| it.rsplit("::").next() == Some(own_name)).cloned().collect();
             return Err(ModuleError::UnknownTarget { mutator, target, similar });
         };
-        let handles = |message: &TypeId| {
+        let handles = |message: &TypeKey| {
             let kind = program.message_kinds.get(message);
             kind.is_some_and(|&kind| {
                 program.handlers[kind as usize].contains(&ThinkIndex(index as u32))

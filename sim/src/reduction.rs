@@ -3,9 +3,9 @@
 //! Each job merges its own parts, in the order in which they were fed, and the tick merges the jobs'
 //! results in job order. Jobs are cut by the data, so floats round the same on any number of threads.
 
-use std::any::TypeId;
 use std::borrow::Cow;
 
+use nextthink_core::engine::TypeKey;
 use nextthink_core::{Resource, StateHasher, World};
 
 use crate::message::{Letters, Message};
@@ -76,7 +76,7 @@ impl<R: Resource, F: Fn(&mut R, &R) + Send + Sync> Reduction for Typed<R, F> {
 
 /// By the type of their parts.
 #[derive(Default)]
-pub struct Reductions(Vec<(TypeId, Box<dyn Reduction>)>);
+pub struct Reductions(Vec<(TypeKey, Box<dyn Reduction>)>);
 
 impl Reductions {
     /// Returns false if `R` has a reduction already.
@@ -86,8 +86,8 @@ impl Reductions {
         merge: impl Fn(&mut R, &R) + Send + Sync + 'static,
         basis: Basis,
     ) -> bool {
-        let is_new = self.find(TypeId::of::<Part<R>>()).is_none();
-        self.0.push((TypeId::of::<Part<R>>(), Box::new(Typed { start, merge, basis })));
+        let is_new = self.find(TypeKey::of::<Part<R>>()).is_none();
+        self.0.push((TypeKey::of::<Part<R>>(), Box::new(Typed { start, merge, basis })));
         is_new
     }
 
@@ -116,7 +116,7 @@ impl Reductions {
         }
     }
 
-    fn find(&self, parts: TypeId) -> Option<&dyn Reduction> {
+    fn find(&self, parts: TypeKey) -> Option<&dyn Reduction> {
         self.0.iter().find(|(it, _)| *it == parts).map(|(_, reduction)| &**reduction)
     }
 }

@@ -1,9 +1,8 @@
 //! The structural changes that one job asks for.
 
-use std::any::TypeId;
-
 use crate::bundle::{Bundle, Sink};
 use crate::component::Component;
+use crate::dynamic::{ComponentType, Value, Values};
 use crate::entity::Entity;
 use crate::hash::StateHasher;
 use crate::shelf::{Shelf, clear_for_reuse};
@@ -13,7 +12,7 @@ use crate::storage::descriptor::Descriptor;
 use crate::storage::recycle::Recycle;
 use crate::storage::row::{ChunkId, Place, Row, RowSet};
 use crate::storage::workshop::ChunkMut;
-use crate::type_map::type_bits;
+use crate::type_map::TypeKey;
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
@@ -23,7 +22,7 @@ pub(super) enum Action {
         buffer: u32,
         row: u32,
     },
-    Remove(fn() -> TypeId),
+    Remove(TypeKey),
 }
 
 /// The commands of one job, which works on the entities of one chunk: its home.
@@ -41,9 +40,9 @@ pub struct Commands {
     pub(super) actions: Vec<(Entity, Action, Row)>,
     /// The actions for rows of the home chunk, which need no routing.
     pub(super) local_actions: Vec<(Row, Action)>,
-    pub(super) values: Shelf<TypeId, Buffer>,
+    pub(super) values: Shelf<TypeKey, Buffer>,
     /// For each bundle type: the handles, then a column for each component in the bundle's order.
-    pub(super) spawns: Shelf<TypeId, Vec<Buffer>>,
+    pub(super) spawns: Shelf<TypeKey, Vec<Buffer>>,
     /// One past the highest slot spawned.
     pub(super) slot_count: usize,
     pub(super) teleported: Vec<Entity>,
@@ -74,10 +73,31 @@ impl Commands {
             }
         }
         let make = || Descriptor::of_bundle::<B>().into_iter().map(Buffer::new).collect();
-        let (_, columns) = self.spawns.entry(&TypeId::of::<B>(), make);
-        columns[0].push(entity);
-        bundle.unpack(&mut Stage(&mut columns[1..]));
+        bundle.unpack(&mut Stage(self.begin_spawn(entity, TypeKey::of::<B>(), make)));
+    }
+
+    /// [`spawn`](Self::spawn), for the values of one entity.
+    #[inline]
+    pub fn spawn_dynamic(&mut self, entity: Entity, values: Values<'_>) {
+        let make = || values.descriptors().into_iter().map(Buffer::new).collect();
+        let columns = self.begin_spawn(entity, values.key, make);
+        for (column, (component, bytes)) in columns.iter_mut().zip(values.list) {
+            column.push_values(component, 1, bytes);
+        }
+    }
+
+    /// Returns the columns to which the entity's components must be pushed.
+    #[inline(always)]
+    fn begin_spawn(
+        &mut self,
+        entity: Entity,
+        bundle: TypeKey,
+        make: impl FnOnce() -> Vec<Buffer>,
+    ) -> &mut [Buffer] {
         self.slot_count = self.slot_count.max(entity.slot() as usize + 1);
+        let (_, columns) = self.spawns.entry(&bundle, make);
+        columns[0].push(entity);
+        &mut columns[1..]
     }
 
     /// Despawns the entity in a row of the home chunk.
@@ -142,9 +162,9 @@ impl Commands {
     }
 
     /// The components that a finished job removes, and where their entities are.
-    pub fn removals(&self, world: &WorldState) -> impl Iterator<Item = (TypeId, Place)> {
+    pub fn removals(&self, world: &WorldState) -> impl Iterator<Item = (TypeKey, Place)> {
         let removal = |action| match action {
-            Action::Remove(component) => Some(component()),
+            Action::Remove(component) => Some(component),
             _ => None,
         };
         self.has_any.then(|| self.find_actions(world, removal)).into_iter().flatten()
@@ -178,20 +198,48 @@ impl Commands {
         impl Sink for Stage<'_> {
             #[inline]
             fn take<T: Component>(&mut self, value: T) {
-                let make = || Buffer::new(Descriptor::of::<T>());
-                let (buffer, values) = self.0.values.entry(&TypeId::of::<T>(), make);
-                let action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
-                values.push(value);
-                self.0.actions.push((self.1, action, self.2));
+                let Self(commands, entity, asker) = self;
+                commands
+                    .begin_insert(*asker, *entity, TypeKey::of::<T>(), Descriptor::of::<T>)
+                    .push(value);
             }
         }
         bundle.unpack(&mut Stage(self, entity, asker as Row));
     }
 
+    /// [`insert`](Self::insert), for a value that is known to be of the right size.
+    #[inline]
+    pub fn insert_dynamic(&mut self, asker: usize, entity: Entity, (component, bytes): Value<'_>) {
+        let descriptor = || component.descriptor().clone();
+        self.begin_insert(asker as Row, entity, component.key(), descriptor)
+            .push_values(component, 1, bytes);
+    }
+
+    /// Returns the buffer to which the value must be pushed.
+    #[inline(always)]
+    fn begin_insert(
+        &mut self,
+        asker: Row,
+        entity: Entity,
+        component: TypeKey,
+        descriptor: impl FnOnce() -> Descriptor,
+    ) -> &mut Buffer {
+        let (buffer, values) = self.values.entry(&component, || Buffer::new(descriptor()));
+        let action = Action::Insert { buffer: buffer as u32, row: values.len() as u32 };
+        self.actions.push((entity, action, asker));
+        values
+    }
+
+    /// [`remove`](Self::remove), for a component that is named at run time.
+    #[inline]
+    pub fn remove_dynamic(&mut self, asker: usize, entity: Entity, component: &ComponentType) {
+        self.actions.push((entity, Action::Remove(component.key()), asker as Row));
+    }
+
     /// Takes a component from an entity, if it has one.
     #[inline]
     pub fn remove<T: Component>(&mut self, asker: usize, entity: Entity) {
-        self.actions.push((entity, Action::Remove(TypeId::of::<T>), asker as Row));
+        self.actions.push((entity, Action::Remove(TypeKey::of::<T>()), asker as Row));
     }
 
     /// Moves in the commands of an unfinished job on the same chunk, as if they had been given here.
@@ -208,8 +256,8 @@ impl Commands {
             columns.iter_mut().zip(theirs).for_each(|(own, theirs)| own.append(theirs));
         }
         let mut firsts = Vec::new();
-        for (type_id, theirs) in other.values.in_use_mut() {
-            let (buffer, values) = self.values.entry(type_id, || theirs.blank());
+        for (key, theirs) in other.values.in_use_mut() {
+            let (buffer, values) = self.values.entry(key, || theirs.blank());
             firsts.push((buffer as u32, values.len() as u32));
             values.append(theirs);
         }
@@ -232,7 +280,7 @@ impl Commands {
             hasher.add(&match action {
                 Action::Despawn => (entity, 0, 0),
                 Action::Insert { buffer, .. } => (entity, 1, buffer.into()),
-                Action::Remove(type_id) => (entity, 2, type_bits(type_id())),
+                Action::Remove(key) => (entity, 2, key.bits()),
             });
         }
         let spawns = || self.spawns.in_use().iter().map(|(_, columns)| columns);

@@ -37,14 +37,14 @@ impl RowEdit {
         commands: &Commands,
         registry: &Registry,
     ) -> Option<Self> {
-        let (type_id, value) = match action {
+        let (key, value) = match action {
             Action::Despawn => return None,
             Action::Insert { buffer, row } => {
                 (commands.values.in_use()[buffer as usize].0, Some(ValueRef { job, buffer, row }))
             }
-            Action::Remove(type_id) => (type_id(), None),
+            Action::Remove(key) => (key, None),
         };
-        Some(Self { row, component: registry.id_of_type(type_id)?, job, value })
+        Some(Self { row, component: registry.id_of_key(key)?, job, value })
     }
 }
 

@@ -189,15 +189,15 @@ impl<L: ReadLog, T, A> fmt::Debug for Series<'_, L, T, A> {
 
 /// A fraction `t` of the way from one tick to another.
 #[derive(Clone, Copy)]
-struct Between {
-    from: Tick,
-    to: Tick,
+pub(super) struct Between {
+    pub from: Tick,
+    pub to: Tick,
     t: f32,
 }
 
 impl Between {
     #[inline]
-    fn around<L: ReadLog>(log: &L, moment: Moment) -> Result<Self, InterpolateError<L::Id>> {
+    pub fn around<L: ReadLog>(log: &L, moment: Moment) -> Result<Self, InterpolateError<L::Id>> {
         let (tick, fraction) = match moment.fraction {
             1.0 => (moment.tick + 1, 0.0),
             fraction @ 0.0..1.0 => (moment.tick, fraction),
@@ -218,7 +218,7 @@ impl Between {
 
     /// The rules of interpolation, for every log and every way to read it.
     #[inline(always)]
-    fn resolve<T: Clone>(
+    pub fn resolve<T: Clone>(
         self,
         adapter: &impl Adapter<T>,
         values: [Option<&T>; 2],

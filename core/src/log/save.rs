@@ -78,16 +78,16 @@ impl Log {
     /// Decodes only the pages that belong in the first `count` tracks.
     fn load_tracks(&self, loader: &mut Loader<'_>, count: usize) -> Result<Vec<Track>, LoadError> {
         let mut tracks = vec![Track::new(); count];
-        let track_of = |type_id: Option<_>| self.layout.track(type_id?).filter(|&it| it < count);
+        let track_of = |key| self.layout.track(key).filter(|&it| it < count);
         for _ in 0..loader.cursor.count()? {
             let chunk = ChunkId::checked(loader.cursor.count()?);
             let chunk = chunk.ok_or(LoadError::Corrupt("a logged page is in no chunk"))?.index();
             let Some(column) = loader.column_ref()? else { continue };
-            if loader.targets(column).all(|it| track_of(Some(it)).is_none()) {
+            if loader.targets(column).all(|it| track_of(it).is_none()) {
                 continue;
             }
             let page = loader.column(column)?;
-            let Some(track) = track_of(page.descriptor().type_id()) else { continue };
+            let Some(track) = track_of(page.descriptor().key()) else { continue };
             let track = &mut tracks[track];
             if track.len() <= chunk {
                 loader.spend((chunk + 1 - track.len()) * size_of_val(&page))?;

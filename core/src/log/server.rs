@@ -1,19 +1,22 @@
 //! Reads the server's log.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
+use super::adapter::Adapter;
 use super::blend::Blend;
 use super::marks::Marks;
-use super::read::{InterpolateError, ReadLog, Series, Stores, Visit};
-use super::{Log, LogTick};
+use super::read::{Between, InterpolateError, ReadLog, Series, Stores, Visit};
+use super::{Log, LogTick, Page};
 use crate::component::Component;
+use crate::dynamic::ComponentType;
 use crate::entity::Entity;
 use crate::storage::row::Place;
-use crate::tick::Tick;
+use crate::tick::{Moment, Tick};
+use crate::type_map::TypeKey;
 
 impl Log {
     /// The oldest and newest tick held, if any is. All those between are held too.
@@ -25,10 +28,45 @@ impl Log {
     /// `T` is not logged, or the entity had none.
     #[inline]
     pub fn locate<T: Component>(&self, tick: Tick, entity: Entity) -> Option<&T> {
+        let (page, row) = self.find(self.layout.track(TypeKey::of::<T>())?, tick, entity)?;
+        page.as_slice().get(row)
+    }
+
+    /// [`Series::sample`], for a component that is named at run time.
+    ///
+    /// # Panics
+    ///
+    /// If `out` is not the size of the component.
+    #[inline]
+    pub fn sample_dynamic(
+        &self,
+        entity: Entity,
+        component: &ComponentType,
+        moment: Moment,
+        out: &mut [u8],
+    ) -> Result<(), InterpolateError> {
+        let track = self.layout.track(component.key());
+        let track = track.ok_or(InterpolateError::NotLogged(component.descriptor().origin()))?;
+        let between @ Between { from, to, .. } = Between::around(self, moment)?;
+        let [earlier, later] = [from, to].map(|tick| {
+            let (page, row) = self.find(track, tick, entity)?;
+            page.view_row(component, row).map(|bytes| Unblended([bytes; 2], None))
+        });
+        let is_cut = self.is_cut(entity, from, to);
+        match between.resolve(&Later, [earlier.as_ref(), later.as_ref()], is_cut) {
+            Some(Unblended(ends, Some(t))) => component.blend(ends, t, out),
+            Some(Unblended([only, _], None)) => out.copy_from_slice(only),
+            None => return Err(InterpolateError::NoRecord(entity, from, to)),
+        }
+        Ok(())
+    }
+
+    /// The page and row that an entity had in a tick.
+    #[inline(always)]
+    fn find(&self, track: usize, tick: Tick, entity: Entity) -> Option<(&Page, usize)> {
         let tick = self.held(tick)?;
         let place = tick.slots.read().place_or_nowhere(entity);
-        let track = &tick.tracks[self.layout.track(TypeId::of::<T>())?];
-        track.get(place.chunk().index())?.as_ref()?.as_slice().get(place.row())
+        Some((tick.tracks[track].get(place.chunk().index())?.as_ref()?, place.row()))
     }
 
     /// Whether the builder was asked to log `T`.
@@ -63,7 +101,21 @@ impl Log {
 
     #[inline]
     fn track_of<T: Component>(&self) -> Result<usize, InterpolateError> {
-        self.layout.track(TypeId::of::<T>()).ok_or(InterpolateError::NotLogged(type_name::<T>()))
+        self.layout.track(TypeKey::of::<T>()).ok_or(InterpolateError::NotLogged(type_name::<T>()))
+    }
+}
+
+/// Two values as bytes and, if they are to be blended, the fraction.
+#[derive(Clone, Copy)]
+struct Unblended<'a>([&'a [u8]; 2], Option<f32>);
+
+/// Leaves the blending to the caller, which has somewhere to put the result.
+struct Later;
+
+impl<'a> Adapter<Unblended<'a>> for Later {
+    #[inline]
+    fn blend(&self, from: &Unblended<'a>, to: &Unblended<'a>, t: f32) -> Unblended<'a> {
+        Unblended([from.0[0], to.0[0]], Some(t))
     }
 }
 

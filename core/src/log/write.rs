@@ -1,37 +1,43 @@
 //! Adds a tick to the log: workers fill shards of their own, and one thread links their pages.
 
-use std::any::TypeId;
-
 use super::{Log, LogTick, Page, Track};
 use crate::component::Component;
+use crate::dynamic::ComponentType;
 use crate::entity::Entity;
 use crate::state::WorldState;
-use crate::storage::chunk::Chunk;
 use crate::storage::row::ChunkId;
 use crate::sync::{Counted, make_mut};
 use crate::tick::Tick;
-
-type FindPage = fn(&Chunk) -> Option<&Page>;
+use crate::type_map::TypeKey;
 
 /// Which components a log keeps, and for how long.
 #[derive(Clone, Debug, Default)]
 pub struct LogLayout {
     /// The number of ticks kept.
     pub depth: usize,
-    tracks: Vec<(TypeId, FindPage)>,
+    tracks: Vec<TypeKey>,
 }
 
 impl LogLayout {
     /// Logs `T` too.
     pub fn add<T: Component>(&mut self) {
-        if self.track(TypeId::of::<T>()).is_none() {
-            self.tracks.push((TypeId::of::<T>(), Chunk::buffer::<T>));
+        self.add_track(TypeKey::of::<T>());
+    }
+
+    /// Logs `component` too.
+    pub fn add_dynamic(&mut self, component: &ComponentType) {
+        self.add_track(component.key());
+    }
+
+    fn add_track(&mut self, component: TypeKey) {
+        if self.track(component).is_none() {
+            self.tracks.push(component);
         }
     }
 
     #[inline]
-    pub(super) fn track(&self, component: TypeId) -> Option<usize> {
-        self.tracks.iter().position(|&(id, _)| id == component)
+    pub(super) fn track(&self, component: TypeKey) -> Option<usize> {
+        self.tracks.iter().position(|&it| it == component)
     }
 }
 
@@ -44,8 +50,8 @@ pub struct Shard {
 impl Shard {
     /// Records a chunk of `world` that may have changed since the newest tick of `log`.
     pub fn record(&mut self, log: &Log, world: &WorldState, id: ChunkId) {
-        for (track, (_, find)) in log.layout.tracks.iter().enumerate() {
-            let page = world.chunk(id).and_then(find);
+        for (track, &component) in log.layout.tracks.iter().enumerate() {
+            let page = world.chunk(id).and_then(|chunk| chunk.buffer_of(component));
             let before = log.ticks.last().and_then(|it| it.tracks[track].get(id.index())?.as_ref());
             let address = |page: &Page| std::ptr::from_ref(&**page);
             if page.map(address) != before.map(address) {
@@ -72,7 +78,7 @@ impl Log {
     pub fn empty_unless_like(&self, other: &Self) -> Option<Self> {
         let is_like = self.layout.depth == other.layout.depth
             && self.layout.tracks.len() == other.layout.tracks.len()
-            && self.layout.tracks.iter().all(|&(id, _)| other.layout.track(id).is_some());
+            && self.layout.tracks.iter().all(|&it| other.layout.track(it).is_some());
         (!is_like).then(|| Self { layout: self.layout.clone(), ..Self::default() })
     }
 

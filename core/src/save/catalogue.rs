@@ -1,6 +1,6 @@
 //! The components and resources that a program can load.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::erased::{Insertion, column_recipe, into_column, resource_recipe, resource_saver};
 use super::recipe::{Recipe, Recipes};
@@ -20,6 +20,8 @@ pub struct Catalogue {
     pub(super) components: Recipes<Buffer>,
     /// Of every type that a component can become.
     descriptors: TypeMap<Descriptor>,
+    /// The components of plain bytes, by name.
+    pub(super) byte_types: HashMap<String, Descriptor>,
     pub(super) resources: Recipes<Insertion>,
     pub(super) discarded: HashSet<String>,
 }
@@ -32,6 +34,7 @@ impl Default for Catalogue {
                 "name its type with `Builder::declare`, or use `migrate` or `discard`",
             ),
             descriptors: TypeMap::default(),
+            byte_types: HashMap::new(),
             resources: Recipes::new(
                 "resource",
                 "name its type with `Builder::declare_resource`, or use `migrate_resource` or `discard`",
@@ -94,8 +97,10 @@ impl Catalogue {
         self.descriptors.get(&self.components.target(name)?)
     }
 
-    fn add_component(&mut self, descriptor: &Descriptor) {
-        if let (Some(type_id), Some(saver)) = (descriptor.type_id(), descriptor.saver())
+    pub fn add_component(&mut self, descriptor: &Descriptor) {
+        if descriptor.is_bytes() {
+            self.byte_types.insert(descriptor.name().into(), descriptor.clone());
+        } else if let (Some(type_id), Some(saver)) = (descriptor.type_id(), descriptor.saver())
             && self.descriptors.insert(type_id, descriptor.clone()).is_none()
         {
             self.components.add(saver.recipe());

@@ -13,6 +13,7 @@ use crate::storage::descriptor::Descriptor;
 use crate::storage::row::CHUNK_ROWS;
 use crate::storage::slots::Page;
 use crate::sync::Counted;
+use crate::type_map::TypeKey;
 
 /// Enough for the slot pages of a tiny world with the longest log.
 const BASE_ALLOWANCE: usize = 64 << 20;
@@ -74,9 +75,11 @@ impl<'a> Loader<'a> {
         Ok(is_kept.then_some(ColumnRef { type_number, page }))
     }
 
-    /// The Rust components that a column can turn out to be.
-    pub(crate) fn targets(&self, column: ColumnRef) -> impl Iterator<Item = std::any::TypeId> {
-        self.catalogue.components.targets(self.types[column.type_number].0)
+    /// The components that a column can turn out to be.
+    pub(crate) fn targets(&self, column: ColumnRef) -> impl Iterator<Item = TypeKey> {
+        let (name, shape) = &self.types[column.type_number];
+        let as_bytes = if let Shape::Bytes(it) = shape { Some(it.key()) } else { None };
+        self.catalogue.components.targets(name).map(TypeKey::from).chain(as_bytes)
     }
 
     /// Decodes a column, or shares it if that has been done.
@@ -102,9 +105,7 @@ impl<'a> Loader<'a> {
             (_, Shape::Bytes(descriptor)) => {
                 let (mut buffer, size) =
                     (Buffer::new(descriptor.clone()), descriptor.layout().size());
-                for _ in 0..rows {
-                    buffer.push_bytes(cursor.take(size)?);
-                }
+                buffer.push_bytes(rows, cursor.take(size.saturating_mul(rows))?);
                 cursor.finish()?;
                 buffer
             }
@@ -136,11 +137,23 @@ impl<'a> Loader<'a> {
         let layout =
             Layout::from_size_align(size, align).ok().filter(|it| *it == it.pad_to_align());
         let layout = layout.ok_or(LoadError::Corrupt("a component has an impossible layout"))?;
-        if self.catalogue.descriptor(name).is_some() && !self.catalogue.discarded.contains(name) {
-            let reason = "it was plain bytes, and is a Rust type".into();
+        let misfit = match self.catalogue.byte_types.get(name).map(Descriptor::layout) {
+            _ if self.catalogue.descriptor(name).is_some() => {
+                Some("it was plain bytes, and is a Rust type".into())
+            }
+            Some(now) if now != layout => Some(format!(
+                "it had size {size} and alignment {align}, and has {} and {}",
+                now.size(),
+                now.align()
+            )),
+            _ => None,
+        };
+        if let Some(reason) = misfit.filter(|_| !self.catalogue.discarded.contains(name)) {
             return Err(LoadError::Unreadable { name: name.into(), reason });
         }
-        Ok((name, Some(Descriptor::bytes(name, layout))))
+        // The program's own descriptor knows the fields, which a save does not.
+        let known = self.catalogue.byte_types.get(name).filter(|it| it.layout() == layout);
+        Ok((name, Some(known.cloned().unwrap_or_else(|| Descriptor::bytes(name, layout)))))
     }
 
     fn type_number(&mut self) -> Result<usize, LoadError> {

@@ -42,6 +42,23 @@ impl<Out> Recipe<Out> {
         }
     }
 
+    /// Passes what is read through `check`, which may refuse it.
+    pub fn and_then<New>(
+        self,
+        check: impl Fn(Out) -> Result<New, Fault> + Send + Sync + 'static,
+    ) -> Recipe<New>
+    where
+        Out: 'static,
+    {
+        let Self { name, makes, schema, read } = self;
+        Recipe {
+            name,
+            makes,
+            schema,
+            read: Box::new(move |stored, bytes| check(read(stored, bytes)?)),
+        }
+    }
+
     fn gains_over(&self, stored: &Schema) -> Result<usize, Fault> {
         self.schema.as_ref().ok_or("only a derived impl can be loaded")?.gains_over(stored)
     }

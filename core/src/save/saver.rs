@@ -57,8 +57,10 @@ impl Saver {
         let type_number = self.byte_type(descriptor)?;
         self.page(Lineage::Column { chunk, type_number }, column, |saver| {
             saver.bytes.put_count(column.len());
+            let start = saver.bytes.len();
             let values = (0..column.len()).filter_map(|row| column.bytes(row));
             values.for_each(|value| saver.bytes.extend_from_slice(value));
+            descriptor.value_layout().inspect(|it| it.clear_padding(&mut saver.bytes[start..]));
             Ok(())
         })
     }

@@ -14,6 +14,7 @@ use std::slice;
 use super::descriptor::Descriptor;
 use super::recycle::Recycle;
 use super::row::{Row, Rows};
+use crate::dynamic::ComponentType;
 use crate::hash::StateHasher;
 use crate::prefetch::prefetch;
 use crate::shelf::capacity_to_keep;
@@ -119,26 +120,58 @@ impl Buffer {
         Some(unsafe { slice::from_raw_parts(self.value(row).as_ptr(), size) })
     }
 
-    /// Appends a value of a plain-bytes component.
-    pub fn push_bytes(&mut self, bytes: &[u8]) {
-        let (name, size) = (self.descriptor.name(), self.size);
+    /// Appends `count` values of a plain-bytes component.
+    pub fn push_bytes(&mut self, count: usize, bytes: &[u8]) {
+        let (name, size) = (self.descriptor.name(), self.size.saturating_mul(count));
         assert!(self.descriptor.is_bytes(), "`{name}` is not a component of plain bytes");
         assert!(bytes.len() == size, "`{name}` has {size} bytes, not {}", bytes.len());
-        // SAFETY: any `size` bytes are a value of such a component, and they own nothing.
-        unsafe { self.push_raw(bytes.as_ptr()) };
+        // SAFETY: any bytes are values of such a component, and they own nothing.
+        unsafe { self.push_raw(count, bytes.as_ptr()) };
     }
 
-    /// Moves a value in.
+    /// The bytes of all values, which are of `component`.
+    #[inline]
+    pub fn view(&self, component: &ComponentType) -> &[u8] {
+        assert!(self.descriptor.is_same_type(component.descriptor()));
+        self.access.read();
+        // SAFETY: the invariant covers `len` values, and every byte of such a type is initialised.
+        unsafe { slice::from_raw_parts(self.data.as_ptr(), self.len * self.size) }
+    }
+
+    /// The bytes of one value, if there is such a row.
+    #[inline]
+    pub fn view_row(&self, component: &ComponentType, row: usize) -> Option<&[u8]> {
+        (row < self.len).then(|| &self.view(component)[row * self.size..][..self.size])
+    }
+
+    #[inline]
+    pub fn view_mut(&mut self, component: &ComponentType) -> &mut [u8] {
+        assert!(self.descriptor.is_same_type(component.descriptor()));
+        self.access.write();
+        // SAFETY: as in `view`. `&mut self` is exclusive, and any bytes are values of such a type.
+        unsafe { slice::from_raw_parts_mut(self.data.as_ptr(), self.len * self.size) }
+    }
+
+    /// Appends `count` values of `component`.
+    #[inline]
+    pub fn push_values(&mut self, component: &ComponentType, count: usize, bytes: &[u8]) {
+        assert!(self.descriptor.is_same_type(component.descriptor()));
+        assert!(bytes.len() == self.size.saturating_mul(count));
+        // SAFETY: any bytes are values of such a type, and they own nothing.
+        unsafe { self.push_raw(count, bytes.as_ptr()) };
+    }
+
+    /// Moves values in.
     ///
     /// # Safety
     ///
-    /// `value` points to a valid value, aligned or not, which the caller must then forget.
-    pub unsafe fn push_raw(&mut self, value: *const u8) {
-        self.reserve(1);
-        let size = self.size;
+    /// `values` points to `count` valid ones, aligned or not, which the caller must then forget.
+    #[inline]
+    pub unsafe fn push_raw(&mut self, count: usize, values: *const u8) {
+        self.reserve(count);
         // SAFETY: the caller vouches for the source, and `reserve` made room at `len`.
-        unsafe { ptr::copy_nonoverlapping(value, self.at(self.len).as_ptr(), size) };
-        self.len += 1;
+        unsafe { move_value(values, self.at(self.len).as_ptr(), count * self.size) };
+        self.len += count;
     }
 
     /// Appends clones of `rows` of `source`.
@@ -259,6 +292,11 @@ impl Buffer {
         unsafe { self.descriptor.column().hash(self.data.as_ptr(), self.len, hasher) };
     }
 
+    pub fn hash_row(&self, row: usize, hasher: &mut StateHasher) {
+        // SAFETY: `value` checks the row.
+        unsafe { self.descriptor.column().hash(self.value(row).as_ptr(), 1, hasher) };
+    }
+
     /// Checks that `source` has this type and at least `source_len` values.
     #[inline]
     fn prepare_to_copy(&mut self, source: &Self, source_len: usize) {
@@ -352,7 +390,7 @@ impl Drop for Buffer {
 ///
 /// Both pointers are valid for `size` bytes.
 #[inline(always)]
-unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
+pub(super) unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
     // SAFETY: the caller's promise.
     unsafe {
         match size {

@@ -1,6 +1,5 @@
 //! Up to `CHUNK_ROWS` entities of one archetype.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
 use super::archetype::Archetype;
@@ -11,7 +10,7 @@ use super::row::Rows;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
 use crate::sync::Counted;
-use crate::type_map::type_bits;
+use crate::type_map::TypeKey;
 
 const BUCKETS: usize = 64;
 /// In `first_columns`: the bucket has no column.
@@ -31,23 +30,29 @@ impl Chunk {
         let columns: Vec<_> = archetype.components().iter().map(buffer).collect();
         let mut first_columns = [NONE; _];
         for (index, column) in columns.iter().enumerate().rev() {
-            if let Some(type_id) = column.descriptor().type_id() {
-                first_columns[type_bits(type_id) as usize % BUCKETS] =
-                    index.min(usize::from(NONE) - 1) as u8;
-            }
+            first_columns[bucket(column.descriptor().key())] =
+                index.min(usize::from(NONE) - 1) as u8;
         }
         Self { archetype, columns, first_columns }
     }
 
     #[inline(always)]
     pub(crate) fn column_index<T: 'static>(&self) -> Option<usize> {
-        match self.first_columns[type_bits(TypeId::of::<T>()) as usize % BUCKETS] {
+        match self.first_columns[bucket(TypeKey::of::<T>())] {
             NONE => None,
             first if self.columns[usize::from(first)].holds::<T>() => Some(first.into()),
             first => {
                 (first.into()..self.columns.len()).find(|&it: &usize| self.columns[it].holds::<T>())
             }
         }
+    }
+
+    /// `column_index`, for any component.
+    #[inline]
+    pub(crate) fn column_of(&self, key: TypeKey) -> Option<usize> {
+        let first = Some(self.first_columns[bucket(key)]).filter(|&it| it != NONE)?;
+        (first.into()..self.columns.len())
+            .find(|&it: &usize| self.columns[it].descriptor().key() == key)
     }
 
     /// The entity in each row.
@@ -77,6 +82,16 @@ impl Chunk {
     pub(crate) fn buffer<T: 'static>(&self) -> Option<&Counted<Buffer>> {
         Some(&self.columns[self.column_index::<T>()?])
     }
+
+    #[inline]
+    pub(crate) fn buffer_of(&self, key: TypeKey) -> Option<&Counted<Buffer>> {
+        Some(&self.columns[self.column_of(key)?])
+    }
+}
+
+#[inline(always)]
+fn bucket(key: TypeKey) -> usize {
+    key.bits() as usize % BUCKETS
 }
 
 impl Recycle for Chunk {

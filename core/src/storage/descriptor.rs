@@ -10,10 +10,12 @@ pub use super::element::Hooks;
 use super::element::{Column, Dynamic, Typed};
 use crate::bundle::{Bundle, TypeVisitor};
 use crate::component::Component;
+use crate::dynamic::ValueLayout;
 use crate::entity::Entity;
 use crate::hash::{StateHash, StateHasher};
 #[cfg(feature = "save")]
 use crate::save::erased::{ColumnSaver, column_saver};
+use crate::type_map::TypeKey;
 
 /// A component type as storage sees it. Make one to define a component at run time, and pass it to
 /// [`World::register`](crate::World::register).
@@ -22,8 +24,11 @@ pub struct Descriptor(Arc<Inner>);
 
 struct Inner {
     name: Cow<'static, str>,
+    key: TypeKey,
     layout: Layout,
     kind: Kind,
+    /// Only components defined at run time have one.
+    value_layout: Option<ValueLayout>,
     /// Whether values own nothing, so that copying them is as cheap as copying bytes.
     is_plain: bool,
     column: Box<dyn Column>,
@@ -61,7 +66,7 @@ impl Descriptor {
 
     /// A component of plain bytes. Its size is that of `layout`, padded to the alignment.
     pub fn bytes(name: impl Into<String>, layout: Layout) -> Self {
-        Self::dynamic(name.into(), layout, None)
+        Self::with_layout(name.into(), layout.into(), None)
     }
 
     /// A component that owns something, and so needs functions to clone and drop it.
@@ -72,7 +77,7 @@ impl Descriptor {
     /// must be safe to move bytewise, and to send and share between threads.
     #[allow(unsafe_code)]
     pub unsafe fn with_hooks(name: impl Into<String>, layout: Layout, hooks: Hooks) -> Self {
-        Self::dynamic(name.into(), layout, Some(hooks))
+        Self::with_layout(name.into(), layout.into(), Some(hooks))
     }
 
     /// The stable name.
@@ -115,8 +120,10 @@ impl Descriptor {
         let kind = Kind::Rust(TypeId::of::<T>(), type_name::<T>());
         Inner {
             name,
+            key: TypeKey::of::<T>(),
             layout: Layout::new::<T>(),
             kind,
+            value_layout: None,
             is_plain: !std::mem::needs_drop::<T>(),
             column: Box::new(Typed(hash)),
             take_over: None,
@@ -125,14 +132,17 @@ impl Descriptor {
         }
     }
 
-    fn dynamic(name: String, layout: Layout, hooks: Option<Hooks>) -> Self {
-        let layout = layout.pad_to_align();
+    /// With `hooks`, the contract of [`with_hooks`](Self::with_hooks) applies.
+    pub(crate) fn with_layout(name: String, values: ValueLayout, hooks: Option<Hooks>) -> Self {
+        let layout = values.layout();
         let kind = if hooks.is_some() { Kind::Hooked } else { Kind::Bytes };
-        let column = Box::new(Dynamic { size: layout.size(), hooks });
+        let column = Box::new(Dynamic { size: layout.size(), layout: values.clone(), hooks });
         Self(Arc::new(Inner {
+            key: TypeKey::of_name(&name, layout),
             name: name.into(),
             layout,
             kind,
+            value_layout: Some(values),
             is_plain: hooks.is_none(),
             column,
             take_over: None,
@@ -147,6 +157,16 @@ impl Descriptor {
             Kind::Rust(id, _) => Some(id),
             Kind::Bytes | Kind::Hooked => None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn key(&self) -> TypeKey {
+        self.0.key
+    }
+
+    #[inline]
+    pub(crate) fn value_layout(&self) -> Option<&ValueLayout> {
+        self.0.value_layout.as_ref()
     }
 
     /// Where the type comes from, for error messages.

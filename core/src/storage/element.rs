@@ -9,8 +9,10 @@ use std::mem::needs_drop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
+use super::buffer::move_value;
 use super::row::Row;
 use crate::contain::contain;
+use crate::dynamic::ValueLayout;
 use crate::hash::StateHasher;
 
 /// Operations on runs of `count` values.
@@ -169,6 +171,7 @@ pub struct Hooks {
 /// The operations of a type that is defined at run time: plain bytes, unless it has hooks.
 pub struct Dynamic {
     pub size: usize,
+    pub layout: ValueLayout,
     pub hooks: Option<Hooks>,
 }
 
@@ -177,11 +180,12 @@ impl Element for Dynamic {
         self.size
     }
 
+    #[inline(always)]
     unsafe fn clone_to(&self, from: *const u8, to: *mut u8, count: usize) {
         // SAFETY: the trait's contract, and that of `Descriptor::with_hooks`.
         unsafe {
             match self.hooks {
-                None => ptr::copy_nonoverlapping(from, to, count * self.size),
+                None => move_value(from, to, count * self.size),
                 Some(Hooks { clone, .. }) => {
                     (0..count).for_each(|i| clone(from.add(i * self.size), to.add(i * self.size)));
                 }
@@ -189,6 +193,7 @@ impl Element for Dynamic {
         }
     }
 
+    #[inline(always)]
     unsafe fn assign(&self, from: *const u8, to: *mut u8, count: usize) {
         // SAFETY: the trait's contract. Hooks do not unwind, so `to` is always initialised again.
         unsafe {
@@ -208,7 +213,7 @@ impl Element for Dynamic {
         // SAFETY: as for `drop`. Without hooks, every byte of a value is initialised.
         unsafe {
             match self.hooks.map(|hooks| hooks.hash) {
-                None => hasher.add_bytes(slice::from_raw_parts(values, count * self.size)),
+                None => self.layout.hash(slice::from_raw_parts(values, count * self.size), hasher),
                 Some(Some(hash)) => {
                     (0..count).for_each(|i| hash(values.add(i * self.size), hasher))
                 }

@@ -1,11 +1,9 @@
 //! The component types that a world has seen.
 
-use std::any::TypeId;
-
 use hashbrown::HashMap;
 
 use super::descriptor::Descriptor;
-use crate::type_map::TypeMap;
+use crate::type_map::{KeyMap, TypeKey};
 
 /// A component type within one world. Ids depend on the order of first use, even on timelines
 /// since undone, so gameplay must not depend on their order. Names are stable.
@@ -50,14 +48,14 @@ pub enum RegisterError {
 #[derive(Clone)]
 pub struct Registry {
     descriptors: Vec<Descriptor>,
-    by_type: TypeMap<ComponentId>,
+    by_key: KeyMap<ComponentId>,
     by_name: HashMap<String, ComponentId>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
         let mut registry =
-            Self { descriptors: Vec::new(), by_type: TypeMap::default(), by_name: HashMap::new() };
+            Self { descriptors: Vec::new(), by_key: KeyMap::default(), by_name: HashMap::new() };
         // The lowest id, so that the handles are the first column of every archetype.
         registry.add(Descriptor::of_entities());
         registry
@@ -68,7 +66,9 @@ impl Registry {
     /// The id of `descriptor`, or `None` if it can be added.
     #[inline]
     pub fn find(&self, descriptor: &Descriptor) -> Result<Option<ComponentId>, RegisterError> {
-        if let Some(id) = descriptor.type_id().and_then(|it| self.id_of_type(it)) {
+        if let Some(id) = self.id_of_key(descriptor.key())
+            && self.descriptor(id).is_same_type(descriptor)
+        {
             return Ok(Some(id));
         }
         let Some(id) = self.id_of_name(descriptor.name()) else {
@@ -98,15 +98,15 @@ impl Registry {
 
     pub fn add(&mut self, descriptor: Descriptor) -> ComponentId {
         let id = ComponentId(self.descriptors.len() as u32);
-        self.by_type.extend(descriptor.type_id().map(|type_id| (type_id, id)));
+        self.by_key.insert(descriptor.key(), id);
         self.by_name.insert(descriptor.name().to_owned(), id);
         self.descriptors.push(descriptor);
         id
     }
 
     #[inline]
-    pub fn id_of_type(&self, type_id: TypeId) -> Option<ComponentId> {
-        self.by_type.get(&type_id).copied()
+    pub fn id_of_key(&self, key: TypeKey) -> Option<ComponentId> {
+        self.by_key.get(&key).copied()
     }
 
     /// Every component but the handles, in the order of their ids.

@@ -2,7 +2,6 @@
 //!
 //! All of this is derived from the chunks, and table ids never affect a result.
 
-use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use hashbrown::HashMap;
 use super::archetype::Archetype;
 use super::registry::{ComponentId, Registry};
 use super::row::{CHUNK_ROWS, ChunkId};
-use crate::type_map::TypeMap;
+use crate::type_map::{KeyMap, TypeKey};
 
 /// An archetype within one world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +21,7 @@ pub struct Table {
     /// Chunks with room, the lowest last.
     open: Vec<ChunkId>,
     /// Where an entity goes when a bundle is inserted.
-    pub after_insert: TypeMap<TableId>,
+    pub after_insert: KeyMap<TableId>,
     /// Where an entity goes when the component in a column is removed.
     pub after_remove: Vec<Option<TableId>>,
 }
@@ -44,7 +43,7 @@ struct Occupancy {
 pub struct Tables {
     tables: Vec<Table>,
     by_components: HashMap<Vec<ComponentId>, TableId>,
-    bundles: TypeMap<BundlePlan>,
+    bundles: KeyMap<BundlePlan>,
     chunks: Vec<Occupancy>,
     vacant: BTreeSet<ChunkId>,
     /// Chunks that have been empty since the last `take_empty`.
@@ -58,7 +57,7 @@ impl Tables {
             self.tables.push(Table {
                 archetype: Arc::new(Archetype::new(components, registry)),
                 open: Vec::new(),
-                after_insert: TypeMap::default(),
+                after_insert: KeyMap::default(),
                 after_remove: vec![None; components.len()],
             });
             TableId(self.tables.len() as u32 - 1)
@@ -76,12 +75,12 @@ impl Tables {
     }
 
     #[inline]
-    pub fn bundle(&self, bundle: TypeId) -> Option<&BundlePlan> {
+    pub fn bundle(&self, bundle: TypeKey) -> Option<&BundlePlan> {
         self.bundles.get(&bundle)
     }
 
     /// Learns a bundle, given its ids with the handles' first.
-    pub fn add_bundle(&mut self, bundle: TypeId, ids: &[ComponentId], registry: &Registry) {
+    pub fn add_bundle(&mut self, bundle: TypeKey, ids: &[ComponentId], registry: &Registry) {
         let mut sorted = ids.to_vec();
         sorted.sort_unstable();
         let columns = ids.iter().map(|id| sorted.partition_point(|other| other < id)).collect();

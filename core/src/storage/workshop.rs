@@ -135,6 +135,17 @@ impl<'a> ChunkMut<'a> {
         self.shop.columns[column].write(&mut header.columns[column], rows)
     }
 
+    #[inline]
+    pub(crate) fn into_shared(self) -> &'a Chunk {
+        self.chunk
+    }
+
+    /// The columns as they are: only those that have been written are sure to be unique.
+    #[inline]
+    pub(crate) fn into_columns(self) -> &'a mut [Counted<Buffer>] {
+        &mut self.shop.header.write(self.chunk, Rows::Only(&[])).columns
+    }
+
     /// Copies every column that is shared, so that writing them next runs no component's code.
     #[inline]
     pub(crate) fn unshare(&mut self) {

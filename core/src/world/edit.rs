@@ -3,8 +3,6 @@
 //! A component's `Clone` may panic. So each edit first copies whatever is shared (which clones),
 //! then moves bytes and updates the tables, and only then drops values.
 
-use std::any::TypeId;
-
 use super::{Gone, World};
 use crate::bundle::{Bundle, Sink, TypeVisitor};
 use crate::component::Component;
@@ -19,6 +17,7 @@ use crate::storage::tables::TableId;
 use crate::storage::workshop::ChunkMut;
 use crate::store::Store;
 use crate::sync::Counted;
+use crate::type_map::TypeKey;
 
 impl World {
     /// Makes an entity.
@@ -77,15 +76,9 @@ impl World {
     /// Gives an entity components, replacing any that it has.
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Gone> {
         let place = self.place(entity).ok_or(Gone(entity))?;
-        let (store, key) = (&mut self.store, TypeId::of::<B>());
+        let store = &mut self.store;
         let from = store.tables.table_of(place.chunk());
-        let to = store.tables.table(from).after_insert.get(&key).copied().unwrap_or_else(|| {
-            let alone = store.bundle(key, Descriptor::of_bundle::<B>).table;
-            let added = store.tables.table(alone).archetype.clone();
-            let to = table_with(store, from, added.components());
-            store.tables.table_mut(from).after_insert.insert(key, to);
-            to
-        });
+        let to = table_with(store, from, TypeKey::of::<B>(), Descriptor::of_bundle::<B>);
         let place = if to == from { place } else { relocate(store, entity, place, to) };
         let mut chunk = store.chunk_mut(place.chunk());
         if to == from {
@@ -125,7 +118,7 @@ impl World {
 
     #[inline]
     fn chunk_for<B: Bundle>(&mut self) -> ChunkId {
-        let table = self.store.bundle(TypeId::of::<B>(), Descriptor::of_bundle::<B>).table;
+        let table = self.store.bundle(TypeKey::of::<B>(), Descriptor::of_bundle::<B>).table;
         self.store.chunk_with_room(table)
     }
 
@@ -136,9 +129,33 @@ impl World {
         id: ChunkId,
         bundles: impl ExactSizeIterator<Item = B>,
     ) -> &[Entity] {
+        self.append_rows(
+            id,
+            TypeKey::of::<B>(),
+            bundles.len(),
+            #[inline(always)]
+            |spawned, buffers, columns| {
+                for (&entity, bundle) in spawned.iter().zip(bundles) {
+                    unique(&mut buffers[0]).push(entity);
+                    bundle.unpack(&mut Push { buffers, columns });
+                }
+            },
+        )
+    }
+
+    /// Spawns `count` entities that fit in the chunk. `fill` must extend every buffer. It is given
+    /// their handles, the buffers, and which of those each component of the bundle has.
+    #[inline(always)]
+    pub(super) fn append_rows(
+        &mut self,
+        id: ChunkId,
+        bundle: TypeKey,
+        count: usize,
+        fill: impl FnOnce(&[Entity], &mut [Counted<Buffer>], &[usize]),
+    ) -> &[Entity] {
         let Store { state, tables, shops, slot_writer, free, record, .. } = &mut self.store;
-        let rows = tables.rows(id)..tables.rows(id) + bundles.len();
-        let columns = &tables.bundle(TypeId::of::<B>()).expect("`chunk_for` added it").columns;
+        let rows = tables.rows(id)..tables.rows(id) + count;
+        let columns = &tables.bundle(bundle).expect("the caller has added it").columns;
         let mut chunk = ChunkMut::new(id, &mut state.chunks[id.index()], &mut shops[id.index()]);
         let buffers = chunk.write_all(Rows::run(rows.clone()), rows.len());
 
@@ -152,10 +169,7 @@ impl World {
             .zip(rows.clone())
             .for_each(|(&entity, row)| pages.set(entity, Place::new(id, row)));
 
-        for (&entity, bundle) in spawned.iter().zip(bundles) {
-            unique(&mut buffers[0]).push(entity);
-            bundle.unpack(&mut Push { buffers, columns: &columns[1..] });
-        }
+        fill(spawned, buffers, &columns[1..]);
         state.len += rows.len();
         tables.set_rows(id, rows.end);
         spawned
@@ -163,16 +177,28 @@ impl World {
 }
 
 #[inline(always)]
-fn unique(buffer: &mut Counted<Buffer>) -> &mut Buffer {
+pub(super) fn unique(buffer: &mut Counted<Buffer>) -> &mut Buffer {
     Counted::get_mut(buffer).expect("`write_all` made it unique")
 }
 
-/// The table that has the components of `table` and `added`.
-pub(super) fn table_with(store: &mut Store, table: TableId, added: &[ComponentId]) -> TableId {
-    let mut components = [store.tables.table(table).archetype.components(), added].concat();
-    components.sort_unstable();
-    components.dedup();
-    store.tables.find_or_add(&components, &store.state.registry)
+/// The table that has the components of `table` and those of a bundle.
+#[inline]
+pub(super) fn table_with(
+    store: &mut Store,
+    table: TableId,
+    bundle: TypeKey,
+    parts: impl FnOnce() -> Vec<Descriptor>,
+) -> TableId {
+    store.tables.table(table).after_insert.get(&bundle).copied().unwrap_or_else(|| {
+        let alone = store.bundle(bundle, parts).table;
+        let mut components =
+            [table, alone].map(|it| store.tables.table(it).archetype.components()).concat();
+        components.sort_unstable();
+        components.dedup();
+        let joined = store.tables.find_or_add(&components, &store.state.registry);
+        store.tables.table_mut(table).after_insert.insert(bundle, joined);
+        joined
+    })
 }
 
 /// Moves an entity to the lowest chunk of `table` that has room, which must not be its own.

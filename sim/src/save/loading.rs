@@ -6,7 +6,8 @@ use nextthink_core::Disabled;
 use nextthink_core::engine::Family;
 use nextthink_core::save::engine::{Catalogue, Recipes};
 
-use super::mail;
+use super::{dynamic, mail};
+use crate::dynamic::MessageType;
 use crate::message::{AnyMessage, Message};
 use crate::routine::Routine;
 use crate::routine::codec::{self, Known, Locals};
@@ -20,6 +21,8 @@ use crate::worlds::{Ledger, Origin, Transfer};
 pub struct Loading {
     pub catalogue: Catalogue,
     pub messages: Recipes<Box<dyn AnyMessage>>,
+    /// The run-time messages that have handlers.
+    pub dynamic_messages: Vec<MessageType>,
     pub routines: Recipes<Locals>,
     /// Of the thinks that can be scheduled.
     pub think_names: Arc<[String]>,
@@ -43,8 +46,16 @@ impl Default for Loading {
         let messages = Recipes::new("message", remedy);
         let remedy = "register it with `Builder::routine`, or use `migrate_routine`";
         let routines = Recipes::new("routine", remedy);
-        let (think_names, accepted_modules) = Default::default();
-        Self { catalogue, messages, routines, think_names, accepted_modules, largest_save: 1 << 30 }
+        let (dynamic_messages, think_names, accepted_modules) = Default::default();
+        Self {
+            catalogue,
+            messages,
+            dynamic_messages,
+            routines,
+            think_names,
+            accepted_modules,
+            largest_save: 1 << 30,
+        }
     }
 }
 
@@ -55,6 +66,7 @@ impl Loading {
 
     /// Once all types have been added.
     pub fn finish(&mut self, registry: Registry) {
+        self.messages.add(dynamic::recipe(self.dynamic_messages.clone()));
         let (routines, messages) = (self.routines.clone(), self.messages.clone());
         self.catalogue.add_with_codec(codec::codec(Some(Known { routines, messages, registry })));
     }

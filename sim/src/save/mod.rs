@@ -21,6 +21,7 @@
 //! ```
 
 mod declare;
+mod dynamic;
 mod forecast;
 mod frame;
 mod library;

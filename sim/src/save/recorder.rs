@@ -1,6 +1,5 @@
 //! Writes a replay.
 
-use std::any::Any;
 use std::io::Write;
 
 use nextthink_core::codec::Put;
@@ -59,11 +58,7 @@ impl<W: Write> Recorder<W> {
             // An input without a handler did nothing, and no program could name its type.
             let handled = &sim.ticker.program.message_kinds;
             let parcels = inputs.iter().map(|input| &input.0);
-            let type_of = |message: &dyn Any| message.type_id();
-            mail::save(
-                parcels.filter(|it| handled.contains_key(&type_of(&**it.message))),
-                &mut saver,
-            )?;
+            mail::save(parcels.filter(|it| handled.contains_key(&it.message.key())), &mut saver)?;
         } else {
             saver.bytes.put(KEYFRAME);
             snapshot.save_payload(&mut saver)?;

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use nextthink_core::{Resource, Tick};
+use nextthink_core::engine::Rows;
+use nextthink_core::{Entity, Resource, Tick};
 
 use super::context::{Streams, Think, resource};
 use super::outbox::Outbox;
 use super::pass::Pass;
+use crate::error::Culprit;
 use crate::snapshot::Snapshot;
 
 /// The optional first parameter of a think that takes slices, such as `&mut [Position]`.
@@ -19,6 +21,35 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// Calls `visit` for each run of consecutive `rows`, of which there are `all`.
+    #[inline(always)]
+    pub(super) fn for_each_run(
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+        (all, rows): (Range<usize>, Rows<'_>),
+        mut visit: impl FnMut(Batch<'_>),
+    ) {
+        out.streams.clear();
+        let mut run = |rows: Range<usize>| {
+            out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
+            visit(Batch { pass, out, rows });
+        };
+        match rows {
+            Rows::All => run(all),
+            Rows::Only(rows) => {
+                for rows in rows.chunk_by(|a, b| a + 1 == *b) {
+                    run(rows[0].into()..usize::from(rows[0]) + rows.len());
+                }
+            }
+        }
+    }
+
+    /// The entity at each index of the slices.
+    #[inline]
+    pub fn entities(&self) -> &'a [Entity] {
+        &self.pass.entities[self.rows.clone()]
+    }
+
     /// The tick being simulated.
     #[inline]
     pub fn tick(&self) -> Tick {

@@ -63,7 +63,7 @@ impl<'a> Think<'a> {
 
     /// For one more command.
     #[inline]
-    fn commands(&mut self) -> &mut Commands {
+    pub(super) fn commands(&mut self) -> &mut Commands {
         self.out.tab.add(Expense::Command, self.pass.budget);
         &mut self.out.commands
     }
@@ -300,13 +300,19 @@ fn send(pass: &Pass<'_>, out: &mut Outbox, row: usize, target: Entity, message: 
 
 #[inline(never)]
 fn spawn(pass: &Pass<'_>, out: &mut Outbox, bundle: impl Bundle) -> Entity {
-    out.tab.add(Expense::Command, pass.budget);
-    let entity = match pass.shared_allowance {
-        None => out.allowance.take(pass.world, pass.undealt, &pass.job),
-        Some(shared) => take_in_turn(pass, shared),
-    };
+    let entity = reserve(pass, out);
     out.commands.spawn(entity, bundle);
     entity
+}
+
+/// The handle for one more spawn.
+#[inline(always)]
+pub(super) fn reserve(pass: &Pass<'_>, out: &mut Outbox) -> Entity {
+    out.tab.add(Expense::Command, pass.budget);
+    match pass.shared_allowance {
+        None => out.allowance.take(pass.world, pass.undealt, &pass.job),
+        Some(shared) => take_in_turn(pass, shared),
+    }
 }
 
 #[cold]

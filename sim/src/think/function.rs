@@ -5,7 +5,7 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use nextthink_core::engine::{Row, Rows};
+use nextthink_core::engine::Rows;
 use nextthink_core::{Columns, Query, SliceQuery, Tick};
 
 use super::batch::Batch;
@@ -237,21 +237,10 @@ impl<M, F: SliceFn<M>> ThinkFn<ForSlices<M>> for F {
         pass: &Pass<'_>,
         out: &mut Outbox,
     ) {
-        out.streams.clear();
-        let all = columns.rows();
-        let mut run = |rows: std::ops::Range<usize>| {
-            out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
-            let slices = columns.run(rows.clone()).into_slices::<F::Slices>();
-            call_with_slices(self, &mut Batch { pass, out, rows }, slices);
-        };
-        match rows {
-            Rows::All => run(all),
-            Rows::Only(rows) => {
-                for rows in rows.chunk_by(|a: &Row, b| a + 1 == *b) {
-                    run(rows[0].into()..usize::from(rows[0]) + rows.len());
-                }
-            }
-        }
+        Batch::for_each_run(pass, out, (columns.rows(), rows), |mut cx| {
+            let slices = columns.run(cx.rows.clone()).into_slices::<F::Slices>();
+            call_with_slices(self, &mut cx, slices);
+        });
     }
 }
 

@@ -3,6 +3,7 @@
 mod batch;
 pub mod chore;
 mod context;
+pub mod dynamic;
 mod function;
 pub mod mutator;
 pub mod name;

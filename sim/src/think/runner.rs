@@ -78,17 +78,56 @@ impl<'a> Mail<'a> {
         out: &mut Outbox,
         mut handle: impl FnMut(Think<'_>, &M),
     ) -> usize {
-        let (mut handled, mut source, mut pile) = (0, None, &[][..]);
+        let pile = |outbox, letter| self.pile::<M>(outbox, letter);
+        self.visit(
+            (pass, out),
+            M::HOOK.is_some(),
+            (&[][..], pile),
+            #[inline(always)]
+            |cx, pile, index| handle(cx, &pile[index]),
+        )
+    }
+
+    /// `hand_over`, for a message that is defined at run time.
+    #[inline(always)]
+    pub fn hand_over_bytes(
+        self,
+        pass: &Pass<'_>,
+        out: &mut Outbox,
+        mut handle: impl FnMut(Think<'_>, &[u8]),
+    ) -> usize {
+        let pile =
+            |outbox: u32, letter| self.senders[outbox as usize].post.letters.byte_pile_of(letter);
+        self.visit(
+            (pass, out),
+            false,
+            (None, pile),
+            #[inline(always)]
+            |cx, pile, index| handle(cx, pile.expect("routed by type").get(index)),
+        )
+    }
+
+    /// `handle` gets the pile that has each letter, and the index in it. `pile` stands in until
+    /// `find_pile` has found one.
+    #[inline(always)]
+    fn visit<P: Copy>(
+        self,
+        (pass, out): (&Pass<'_>, &mut Outbox),
+        is_hook: bool,
+        (mut pile, find_pile): (P, impl Fn(u32, LetterId) -> P),
+        mut handle: impl FnMut(Think<'_>, P, usize),
+    ) -> usize {
+        let (mut handled, mut source) = (0, None);
         for &Delivery { sender, outbox, letter, ordinal, row, .. } in self.deliveries {
             let row = usize::from(row);
-            if M::HOOK.is_some() || !out.commands.doomed().contains(row) {
+            if is_hook || !out.commands.doomed().contains(row) {
                 if source != Some((outbox, letter.pile)) {
                     source = Some((outbox, letter.pile));
-                    pile = self.pile(outbox, letter);
+                    pile = find_pile(outbox, letter);
                 }
-                let message = &pile[letter.index as usize];
                 let blame = Blame { pass, out, row };
-                handle(Think { sender, ordinal, ..Think::new(pass, blame.out, row) }, message);
+                let cx = Think { sender, ordinal, ..Think::new(pass, blame.out, row) };
+                handle(cx, pile, letter.index as usize);
                 std::mem::forget(blame);
                 handled += 1;
             }

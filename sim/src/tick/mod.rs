@@ -268,7 +268,11 @@ impl Ticker {
     }
 
     pub fn events<E: Message>(&self) -> impl Iterator<Item = &E> {
-        self.scratch.output.outboxes().iter().flat_map(|outbox| outbox.events.of_type())
+        self.event_letters().flat_map(|letters| letters.of_type())
+    }
+
+    pub fn event_letters(&self) -> impl Iterator<Item = &crate::message::Letters> {
+        self.scratch.output.outboxes().iter().map(|outbox| &outbox.events)
     }
 
     pub fn stats(&self) -> TickStats {

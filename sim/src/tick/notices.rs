@@ -4,7 +4,7 @@
 
 use std::any::TypeId;
 
-use nextthink_core::engine::{Chunk, ChunkId, Place};
+use nextthink_core::engine::{Chunk, ChunkId, Place, TypeKey};
 use nextthink_core::{CommitRecord, ComponentId, Entity, World, WorldState};
 
 use super::program::{Hooked, Program};
@@ -55,9 +55,15 @@ impl Notices {
     }
 
     /// Before a commit: keeps the values that it has been asked to remove. `asked` is sorted.
-    pub fn expect_removals(&mut self, asked: &[(TypeId, Place)], world: &World, program: &Program) {
+    pub fn expect_removals(
+        &mut self,
+        asked: &[(TypeKey, Place)],
+        world: &World,
+        program: &Program,
+    ) {
         for Hooked { hook, .. } in program.hooks(world, Occasion::Removed) {
-            for &(_, place) in asked.iter().filter(|&&(it, _)| Some(it) == hook.component) {
+            let component = hook.component.map(TypeKey::from);
+            for &(_, place) in asked.iter().filter(|&&(it, _)| Some(it) == component) {
                 if let Some(chunk) = world.chunk(place.chunk()).filter(|it| (hook.applies)(it)) {
                     (hook.post)(&mut self.for_living, chunk, place.row());
                     self.expected.push(hook.applies);

@@ -1,13 +1,12 @@
 //! The registered thinks, handlers and steps: everything about a simulation that is not state.
 
-use std::any::TypeId;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
-use nextthink_core::engine::{Chunk, TypeMap};
+use nextthink_core::engine::{Chunk, KeyMap, TypeKey, TypeMap};
 use nextthink_core::{World, WorldState};
 
 use crate::classes::ClassTable;
@@ -72,7 +71,7 @@ pub struct Program {
     pub classes: ClassTable,
     pub manifest: Arc<Manifest>,
     pub resources: Vec<StartingResource>,
-    pub message_kinds: TypeMap<u32>,
+    pub message_kinds: KeyMap<u32>,
     /// For each kind of message.
     pub handlers: Vec<Vec<ThinkIndex>>,
     /// By name, so that no module changes the order of another's.
@@ -98,7 +97,7 @@ impl Program {
     }
 
     pub fn message_kind<M: Message>(&mut self) -> u32 {
-        *self.message_kinds.entry(TypeId::of::<M>()).or_insert_with(|| {
+        *self.message_kinds.entry(TypeKey::of::<M>()).or_insert_with(|| {
             let kind = self.handlers.len() as u32;
             self.handlers.push(Vec::new());
             self.hooked.extend(M::HOOK.map(|hook| Hooked { hook, kind, name: M::name() }));

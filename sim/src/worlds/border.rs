@@ -1,8 +1,7 @@
 //! The host edits that a transfer makes to each side.
 
-use std::any::TypeId;
-
 use hashbrown::HashSet;
+use nextthink_core::engine::TypeKey;
 use nextthink_core::save::engine::Catalogue;
 use nextthink_core::{Disabled, Entity, World};
 
@@ -64,7 +63,7 @@ pub fn release(world: &mut World, members: &[Entity]) {
 
 /// A notice that nothing handles is no dead letter.
 fn notify<M: Message>(sim: &mut Simulation, target: Entity, notice: M) {
-    if sim.ticker.program.message_kinds.contains_key(&TypeId::of::<M>()) {
+    if sim.ticker.program.message_kinds.contains_key(&TypeKey::of::<M>()) {
         sim.forwarded.push(Input::new(target, notice));
     }
 }

@@ -1,7 +1,5 @@
 //! Finds the entities that are to leave a world, and the messages that wait for them.
 
-use std::any::Any;
-
 use hashbrown::{HashMap, HashSet};
 use nextthink_core::{Disabled, Entity, WorldState};
 
@@ -51,7 +49,7 @@ pub fn mail_for<'a>(sim: &'a Simulation, requests: &[Request]) -> Vec<Vec<&'a Pa
         let handled = &sim.ticker.program.message_kinds;
         for parcel in waiting {
             if let Some(&index) = owners.get(&parcel.target)
-                && handled.contains_key(&(&**parcel.message as &dyn Any).type_id())
+                && handled.contains_key(&parcel.message.key())
             {
                 mail[index].push(parcel);
             }

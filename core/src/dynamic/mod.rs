@@ -1,0 +1,9 @@
+//! Components that are named at run time and handled as bytes, for scripts and the C interface.
+
+mod component;
+mod layout;
+mod terms;
+
+pub use component::{ComponentType, Value, ValueError, Values};
+pub use layout::{Field, FieldKind, LayoutError, ValueLayout};
+pub use terms::{Column, ColumnList, Term, Terms};
