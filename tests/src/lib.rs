@@ -38,4 +38,6 @@ mod manual {
     struct Modules;
     #[doc = include_str!("../../docs/classes.md")]
     struct Classes;
+    #[doc = include_str!("../../docs/dynamic.md")]
+    struct Dynamic;
 }

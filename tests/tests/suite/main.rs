@@ -11,6 +11,7 @@ mod components;
 mod conditions;
 mod crews;
 mod disabling;
+mod dynamic;
 mod families;
 mod find;
 mod forgery;
