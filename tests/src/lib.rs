@@ -42,4 +42,6 @@ mod manual {
     struct Embedding;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
+    #[doc = include_str!("../../docs/dynamic.md")]
+    struct Dynamic;
 }

@@ -23,6 +23,7 @@
 mod declare;
 #[cfg(feature = "json")]
 mod dump;
+mod dynamic;
 mod forecast;
 mod frame;
 mod library;

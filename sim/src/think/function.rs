@@ -4,7 +4,7 @@
 
 use std::any::TypeId;
 
-use nextthink_core::engine::{Row, Rows};
+use nextthink_core::engine::Rows;
 use nextthink_core::{Columns, Query, SliceQuery, Tick};
 
 use super::batch::Batch;
@@ -304,21 +304,10 @@ impl<M, F: SliceFn<M>> Runs<F, M> for Many {
         pass: &Pass<'_>,
         out: &mut Outbox,
     ) {
-        out.streams.clear();
-        let all = columns.rows();
-        let mut run = |rows: std::ops::Range<usize>| {
-            out.culprit = pass.entities.get(rows.start).copied().map(Culprit::Chunk);
-            let slices = columns.run(rows.clone()).into_slices::<F::Slices>();
-            call_with_slices(think, &mut Batch { pass, out, rows }, slices);
-        };
-        match rows {
-            Rows::All => run(all),
-            Rows::Only(rows) => {
-                for rows in rows.chunk_by(|a: &Row, b| a + 1 == *b) {
-                    run(rows[0].into()..usize::from(rows[0]) + rows.len());
-                }
-            }
-        }
+        Batch::for_each_run(pass, out, (columns.rows(), rows), |mut cx| {
+            let slices = columns.run(cx.rows.clone()).into_slices::<F::Slices>();
+            call_with_slices(think, &mut cx, slices);
+        });
     }
 }
 

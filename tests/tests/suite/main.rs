@@ -12,6 +12,7 @@ mod conditions;
 mod crews;
 mod disabling;
 mod dumps;
+mod dynamic;
 mod families;
 mod find;
 mod forgery;
