@@ -44,12 +44,13 @@ class! {
 struct Steer(Vec3);
 
 /// A direction along the floor, whatever a client has sent.
-fn flat(direction: Vec3) -> Vec3 {
-    direction.with_z(0.0).normalize_or_zero()
+fn heading(direction: Vec3) -> Option<Vec3> {
+    let flat = direction.with_z(0.0);
+    flat.try_normalize().filter(|_| flat.length() > 0.001)
 }
 
 fn steer(Steer(direction): &Steer, velocity: &mut Velocity) {
-    velocity.0 = flat(*direction) * 0.2;
+    velocity.0 = heading(*direction).unwrap_or(Vec3::ZERO) * 0.2;
 }
 
 fn walk(cx: &mut Think, pos: &mut Position, velocity: &Velocity, _: Is<Player>) {
@@ -93,11 +94,9 @@ struct Shot {
 }
 
 fn shoot(cx: &mut Think, shot: &Shot, pos: &Position, weapons: &mut Weapons) {
-    if cx.tick() < weapons.ready_at {
-        return;
-    }
+    let Some(aim) = heading(shot.aim).filter(|_| cx.tick() >= weapons.ready_at) else { return };
     weapons.ready_at = cx.tick() + 10;
-    let (me, aim) = (cx.entity(), flat(shot.aim));
+    let me = cx.entity();
     if weapons.rockets > 0 {
         weapons.rockets -= 1;
         Rocket::spawn(cx, (*pos, Velocity(aim * 0.6), FiredBy(me)));
@@ -218,7 +217,7 @@ fn serve(mut udp: UdpServer) -> Result {
         while let Some(event) = server.poll_event() {
             match event {
                 ServerEvent::Connected(client) => {
-                    let spot = Position(Vec3::new(1.0 + (client.0 * 13 % 14) as f32, 2.0, 0.0));
+                    let spot = Position(Vec3::new(1.0 + (client.0 % 4) as f32 * 4.0, 2.0, 0.0));
                     let player = Player::spawn(sim.world_mut(), (spot, Owner(client))).entity();
                     players.insert(client, player);
                     // This fails only for one that has left again, which is the next event.

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Limits {
     /// Entities alive at the end of a stage. The default is 2^26.
     pub entities: u64,
-    /// Messages and events from thinks and handlers. The default is 2^25.
+    /// Messages and events from thinks, handlers and steps. The default is 2^25.
     pub messages_per_tick: u64,
     /// Spawns, inserts, removals, teleports and despawns of others. The default is 2^25.
     pub commands_per_tick: u64,

@@ -5,7 +5,6 @@ use glam::{DQuat, DVec2, DVec3, DVec4, IVec2, IVec3, Quat, UVec2, UVec3, Vec2, V
 use serde::Serialize;
 
 #[cfg(feature = "json")]
-#[cfg(feature = "json")]
 use super::json::Float;
 use crate::entity::Entity;
 use crate::tick::Tick;

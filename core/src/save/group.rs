@@ -82,7 +82,7 @@ impl Group {
         Ok(())
     }
 
-    /// Reads a group. Components of plain bytes must be known to `host`.
+    /// Reads a group. Components of plain bytes must be known to `host` or to the catalogue.
     pub fn load(loader: &mut Loader<'_>, host: &WorldState) -> Result<Self, LoadError> {
         let members: Vec<Entity> = loader.cursor.list()?;
         let children = members.len().checked_sub(1).ok_or(LoadError::Corrupt("nobody is in it"))?;
@@ -160,8 +160,12 @@ impl Batch {
             if column.len() != members.len() || column.holds::<Family>() {
                 return Err(LoadError::Corrupt("a column does not fit its entities"));
             }
-            if descriptor.is_bytes() && host.registry.find(descriptor)?.is_none() {
-                let (name, remedy) = (descriptor.name().into(), "add it with `World::register`");
+            if descriptor.is_bytes()
+                && host.registry.find(descriptor)?.is_none()
+                && !loader.catalogue.byte_types.contains_key(descriptor.name())
+            {
+                let (name, remedy) =
+                    (descriptor.name().into(), "name it with `Builder::declare_dynamic`");
                 return Err(LoadError::Unknown { kind: "component", name, remedy });
             }
             columns.push(column);

@@ -9,6 +9,8 @@ use nextthink_core::save::engine::{Catalogue, Recipes};
 use super::{dynamic, mail};
 use crate::dynamic::MessageType;
 use crate::message::{AnyMessage, Message};
+#[cfg(feature = "net")]
+use crate::net::{Audience, Owner, Priority, Team};
 use crate::routine::Routine;
 use crate::routine::codec::{self, Known, Locals};
 use crate::routine::registry::Registry;
@@ -37,6 +39,8 @@ impl Default for Loading {
         let mut catalogue = Catalogue::default();
         catalogue.add_bundle::<(Position, Layer, Shape, NextThink, Disabled, Family, Watchers)>();
         catalogue.add_bundle::<(Transfer, InTransit)>();
+        #[cfg(feature = "net")]
+        catalogue.add_bundle::<(Audience, Owner, Team, Priority)>();
         catalogue.add_resource::<Origin>();
         catalogue.add_resource::<Ledger>();
         catalogue.add_resource::<TileGrid>();

@@ -1,5 +1,6 @@
 //! A stage that is one call with the whole world.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use nextthink_core::{StateHasher, Tick, World, WorldState};
@@ -8,6 +9,7 @@ use super::Ticker;
 use super::program::Code;
 use crate::error::TickError;
 use crate::forecast::Round;
+use crate::limits::Budget;
 use crate::snapshot::Snapshot;
 use crate::spans::span;
 use crate::stats::Phase;
@@ -22,26 +24,36 @@ impl Ticker {
         index: ThinkIndex,
         world: &mut World,
         before: &Snapshot,
-        tick: Tick,
+        (tick, budget): (Tick, &Budget),
     ) {
         let (function, crew) = (self.program.function(index), &self.meter.crew);
         let Code::Exclusive(step) = &function.code else { unreachable!("the builder pairs them") };
         let _phase = span!(INFO, "think");
         let _call = span!(TRACE, "call", function = &*function.name, entities = world.len());
-        let start = crew.now();
-        if let Err(panic) =
-            catch_unwind(AssertUnwindSafe(|| step(world, &Step { tick, before, crew })))
-        {
+        let (start, output) = (crew.now(), &mut self.scratch.output);
+        let out = output.add_outbox();
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            step(world, &Step { tick, before, crew, out: RefCell::new(&mut *out), budget });
+            out.tab.settle(budget);
+        }));
+        if let Err(panic) = outcome {
             resume_unwind(TickError::from_panic(panic, tick, Some(&function.name), None));
         }
-        let sample = Sample { think: index, calls: 1, time: crew.now().saturating_sub(start) };
-        self.scratch.output.add_outbox().samples.push(sample);
+        out.samples.push(Sample { think: index, calls: 1, time: crew.now().saturating_sub(start) });
+        let post = &output.outboxes[output.used - 1].post;
+        output.post_office.hold(
+            post,
+            0..post.envelopes.len(),
+            (&self.program, |it| world.contains(it)),
+        );
         self.meter.lap(Phase::Think);
     }
 
     pub(super) fn audit_exclusive(&mut self, think: ThinkIndex, world: &WorldState, stage: u32) {
         let mut hasher = StateHasher::default();
-        hasher.add(world);
+        hasher.add(&(world, &self.scratch.output.post_office.held));
+        let out = self.scratch.output.outboxes().last().expect("the step has just had one");
+        out.events.hash_all(&mut hasher);
         let hashes = hasher.finish().map(|made| Hashes { made, ..Hashes::default() });
         let trace = Trace { round: Round { stage, number: 0 }, place: None, think, hashes };
         self.scratch.output.add_outbox().traces.push(trace);

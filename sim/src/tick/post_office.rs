@@ -1,5 +1,6 @@
 //! Sorts messages by their target's chunk, keeping them in sender order.
 
+use nextthink_core::Entity;
 use nextthink_core::engine::{ChunkId, Row, pick_mut};
 use smallvec::SmallVec;
 
@@ -56,11 +57,12 @@ impl PostOffice {
     ) {
         self.addressed.clear();
         let mut count = 0;
+        let addressees = (scene.program, |it| scene.past.contains(it) || scene.past.is_unborn(it));
         for (_, post) in posts(senders) {
             count += post.envelopes.len();
             match sorting {
-                Sorting::Last => self.hold(post, 0..post.envelopes.len(), scene),
-                Sorting::Middle => self.hold(post, post.astray.iter().copied(), scene),
+                Sorting::Last => self.hold(post, 0..post.envelopes.len(), addressees),
+                Sorting::Middle => self.hold(post, post.astray.iter().copied(), addressees),
                 // Nothing has been spawned yet, so no message is ever held twice for a newborn.
                 Sorting::Opening => self.dead_letters += post.astray.len() as u64,
             }
@@ -92,11 +94,16 @@ impl PostOffice {
     }
 
     /// Keeps those of `envelopes` that can be delivered next tick.
-    fn hold(&mut self, post: &Post, envelopes: impl Iterator<Item = usize>, scene: &Scene<'_>) {
+    pub fn hold(
+        &mut self,
+        post: &Post,
+        envelopes: impl Iterator<Item = usize>,
+        (program, will_exist): (&Program, impl Fn(Entity) -> bool),
+    ) {
         for envelope in envelopes.map(|index| &post.envelopes[index]) {
             let (target, mut types) = (envelope.target, post.letters.types());
-            let has_handler = |type_id| scene.program.message_kinds.contains_key(&type_id);
-            if (scene.past.contains(target) || scene.past.is_unborn(target))
+            let has_handler = |type_id| program.message_kinds.contains_key(&type_id);
+            if will_exist(target)
                 && types.nth(envelope.letter.pile as usize).is_some_and(has_handler)
             {
                 self.held.push(post.parcel(envelope));

@@ -62,7 +62,12 @@ impl Stages<'_> {
                 }
                 Stage::Exclusive(index) => {
                     let since = Bookmark::at_end_of(self.world.record());
-                    self.ticker.run_exclusive(index, self.world, past, latest.tick() + 1);
+                    self.ticker.run_exclusive(
+                        index,
+                        self.world,
+                        past,
+                        (latest.tick() + 1, self.budget),
+                    );
                     if self.ticker.is_audited {
                         self.ticker.audit_exclusive(index, self.world, number);
                     }

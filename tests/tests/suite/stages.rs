@@ -57,3 +57,43 @@ fn inputs_are_handled_once_and_before_a_leading_exclusive_step() {
     run(&mut sim, 1);
     assert_eq!(diary(&sim, entity), [7, 0]);
 }
+
+#[test]
+fn an_exclusive_step_sends_for_the_next_tick_and_emits_at_once() {
+    fn collide(world: &mut World, step: &Step) {
+        let [newborn, gone] = [(); 2].map(|()| world.spawn(Diary::default()));
+        world.despawn(gone);
+        [(newborn, 1), (gone, 2), (newborn, 3)]
+            .into_iter()
+            .for_each(|(to, it)| step.send(to, Note(it)));
+        step.emit(Note(step.tick.0));
+    }
+
+    let game = |builder: Builder| builder.exclusive(collide).think(count_up).on_message(write_down);
+    on_every_crew(|builder| {
+        let mut sim = game(builder).rollback(2).self_check().build().unwrap();
+        run(&mut sim, 2);
+        let diaries = sorted(sim.snapshot().query::<&Diary>().map(|it| it.0.clone()));
+        assert_eq!(diaries, [vec![], vec![1, 3]]);
+        assert_eq!(Vec::from_iter(sim.events::<Note>().map(|it| it.0)), [2]);
+        assert_eq!((sim.stats().messages, sim.stats().dead_letters), (2, 1));
+        assert_resumes(&mut sim, 2, game);
+        sim
+    });
+}
+
+#[test]
+fn what_an_exclusive_step_sends_is_limited_and_checked() {
+    let mut limits = nextthink::Limits::default();
+    limits.messages_per_tick = 10;
+    let flood = |_: &mut World, step: &Step| (0..).for_each(|it| step.emit(Note(it)));
+    let error = inline().exclusive(flood).limits(limits).build().unwrap().tick().unwrap_err();
+    assert_mentions(error, &["more than 10 messages"]);
+
+    let calls = std::sync::atomic::AtomicU64::new(0);
+    let fickle = move |_: &mut World, step: &Step| {
+        step.emit(Note(calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed)));
+    };
+    let mut sim = inline().exclusive(fickle).named("fickle").self_check().build().unwrap();
+    assert_eq!(sim.tick().unwrap_err().think.as_deref(), Some("fickle"));
+}

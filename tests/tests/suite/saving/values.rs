@@ -175,6 +175,8 @@ fn the_librarys_own_values_can_be_fields() {
     let hit = sim.snapshot().trace(Vec3::ZERO, Vec3::X).first();
     let found = sim.snapshot().find(Vec3::ZERO, 2.0).nearest();
     assert!(hit.is_some() && found.is_some());
+    // The library's own components need no declaring.
+    sim.world_mut().spawn((Audience::Team, Owner(ClientId(1)), Team(2), Priority(3.0)));
     sim.world_mut().spawn(Keeper {
         time: (Tick(3).and(0.1), Tick(4), NextThink::NEVER, Ending::Cancelled),
         timeline: Timeline(2),

@@ -118,7 +118,7 @@ fn a_refused_move_names_its_cause_and_leaves_everyone_in_place() {
             |world, it| _ = world.insert(it[2], NextThink::at(Tick(9), count_up)),
             "`count_up`",
         ),
-        (east(), bytes, "World::register"),
+        (east(), bytes, "declare_dynamic"),
         (east().world(with_blob), bytes, "may hide handles"),
         (east().limits(Limits { entities: 3, ..Limits::default() }), |_, _| (), "is 3"),
         (east().largest_save(10), |_, _| (), "limit of 10"),
@@ -183,4 +183,16 @@ fn an_id_is_not_given_twice() {
     let refused = worlds.add(EAST, third).unwrap_err();
     assert_eq!(refused.simulation.snapshot().tick(), Tick(3));
     assert!(worlds.remove(EAST).is_some() && worlds.add(EAST, *refused.simulation).is_ok());
+}
+
+#[test]
+fn a_declared_run_time_component_moves() {
+    let fuel = nextthink::dynamic::ComponentType::new("Fuel", Layout::new::<u16>().into());
+    let mut worlds = process([WEST, EAST].map(|id| (id, inline().declare_dynamic(&fuel))));
+    let west = worlds[WEST].world_mut();
+    let rocket = west.spawn(Transfer { to: EAST });
+    west.insert_dynamic(rocket, &fuel, &[7, 9]).unwrap();
+    advance(&mut worlds, 1);
+    let arrived = *worlds.moves()[0].outcome.as_ref().unwrap();
+    assert_eq!(worlds[EAST].world().get_dynamic(arrived, &fuel), Some(&[7, 9][..]));
 }
