@@ -38,6 +38,7 @@ mod simd;
 mod simulation;
 mod snapshot;
 pub mod space;
+mod spans;
 mod stats;
 mod think;
 mod tick;
@@ -64,10 +65,10 @@ pub use nextthink_core::traits::{Component, Resource, StateHash};
 #[doc(hidden)]
 pub use nextthink_core::{__codec, __probe};
 pub use nextthink_core::{
-    AliasError, AttachError, Blend, Bundle, Changes, Columns, CommitRecord, ComponentId,
-    Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log, Lookup, Moment,
-    NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError, Remapper, SliceQuery,
-    StateHasher, Tick, Timeline, With, Without, World, WorldState,
+    AliasError, ArchetypeStats, AttachError, Blend, Bundle, Changes, Columns, CommitRecord,
+    ComponentId, Descriptor, Disabled, Entity, Gone, HashError, Hooks, InterpolateError, Log,
+    Lookup, Moment, NameClash, Query, QueryIter, ReadOnly, RegisterError, Remap, RemapError,
+    Remapper, SliceQuery, StateHasher, Tick, Timeline, With, Without, World, WorldState,
 };
 pub use nextthink_derive::{Blend, Component, Message, Resource, StateHash};
 pub use nextthink_jobs as jobs;
@@ -107,5 +108,8 @@ pub mod prelude {
         Next, NextThink, Own, ParallelQuery, Removed, Resource, Routine, Routines, Simulation,
         Snapshot, StateHash, Step, Think, Tick, With, Without, World, wait,
     };
-    pub use crate::{Class, Handle, InnerHandler, InnerThink, Is, Module, Open, class, open_enum};
+    pub use crate::{
+        Builder, Class, Handle, InnerHandler, InnerThink, Is, Module, Moment, Open, class,
+        open_enum,
+    };
 }

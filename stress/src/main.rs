@@ -1,8 +1,10 @@
 //! Measures nextthink, through its public API alone.
 
+mod census;
 mod cli;
 mod cpu_time;
 mod error;
+mod explain;
 mod files;
 mod history;
 mod image;
@@ -17,13 +19,13 @@ mod scale;
 mod scenario;
 mod shapes;
 mod soak;
-mod workloads;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use cli::{Command, RunArgs};
 use error::Error;
+use nextthink_workloads as workloads;
 use progress::Progress;
 
 fn main() -> ExitCode {

@@ -32,6 +32,11 @@ impl SavableMessage for DynamicLetter {
             None => Some(Mismatch::whole([self.name().into(), other.name().into()])),
         }
     }
+
+    #[cfg(feature = "json")]
+    fn json(&self) -> nextthink_core::codec::Json {
+        nextthink_core::codec::json(&*self.bytes)
+    }
 }
 
 /// Reads any of the `known` messages.

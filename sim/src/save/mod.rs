@@ -21,6 +21,8 @@
 //! ```
 
 mod declare;
+#[cfg(feature = "json")]
+mod dump;
 mod dynamic;
 mod forecast;
 mod frame;

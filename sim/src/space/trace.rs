@@ -16,7 +16,8 @@ use super::sweep::Path;
 use super::view::View;
 
 /// Something that a trace ran into.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(crate::StateHash, Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Hit {
     /// The entity, or `None` for the level.
@@ -128,6 +129,11 @@ impl<'a, F: Filter<Entity>> Trace<'a, F> {
     #[inline]
     pub fn entities_only(self) -> Self {
         Self { hits_level: false, ..self }
+    }
+
+    /// Leaves out all entities.
+    pub fn level_only(self) -> Self {
+        self.on(Layers::default())
     }
 
     /// Passes through `entity`, such as the one that shoots.

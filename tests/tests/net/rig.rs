@@ -4,8 +4,6 @@ use std::time::Duration;
 
 pub use nextthink::net::*;
 pub use nextthink::prelude::*;
-pub use nextthink::worlds::WorldId;
-use nextthink::{Builder, Moment};
 use serde::{Deserialize, Serialize};
 
 pub use crate::support::{Rng, assert_mentions, eager_crew, inline, seeds, sorted};
@@ -62,7 +60,7 @@ pub fn protocol(sim: &Simulation) -> Protocol {
         .class::<Rocket>()
         .class::<Projectile>()
         .message::<Chat>()
-        .aimed_input(|shot: &mut Shoot, view| shot.1 = view)
+        .aimed_input(|Shoot(target, _), view| Shoot(target, view))
 }
 
 pub struct Player {
