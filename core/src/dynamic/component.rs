@@ -20,6 +20,9 @@ type BlendBytes = fn([&[u8]; 2], f32, &mut [u8]);
 #[derive(Clone, Debug)]
 pub struct ComponentType {
     descriptor: Descriptor,
+    /// Copied from the descriptor, as is the next, for edits of single entities.
+    key: TypeKey,
+    size: usize,
     /// For a Rust component.
     blend: Option<BlendBytes>,
 }
@@ -27,12 +30,16 @@ pub struct ComponentType {
 impl ComponentType {
     /// Defines a component. Two with the same name, size and alignment are the same component.
     pub fn new(name: impl Into<String>, layout: ValueLayout) -> Self {
-        Self { descriptor: Descriptor::with_layout(name.into(), layout, None), blend: None }
+        Self::from_parts(Descriptor::with_layout(name.into(), layout, None), None)
     }
 
     /// A Rust component that is plain data, such as a position.
     pub fn of<T: Component + Pod + Blend>() -> Self {
-        Self { descriptor: Descriptor::of::<T>(), blend: Some(blend_each::<T>) }
+        Self::from_parts(Descriptor::of::<T>(), Some(blend_each::<T>))
+    }
+
+    fn from_parts(descriptor: Descriptor, blend: Option<BlendBytes>) -> Self {
+        Self { key: descriptor.key(), size: descriptor.layout().size(), descriptor, blend }
     }
 
     /// Its name and layout.
@@ -44,7 +51,7 @@ impl ComponentType {
     /// The bytes in one value.
     #[inline]
     pub fn size(&self) -> usize {
-        self.descriptor.layout().size()
+        self.size
     }
 
     /// Checks that `bytes` is the size of `count` values.
@@ -55,7 +62,7 @@ impl ComponentType {
 
     #[inline]
     pub(crate) fn key(&self) -> TypeKey {
-        self.descriptor.key()
+        self.key
     }
 
     #[inline]
@@ -120,7 +127,7 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     /// Checks the values of `count` entities.
-    #[inline]
+    #[inline(always)]
     pub fn new(count: usize, list: &'a [Value<'a>]) -> Result<Self, ValueError> {
         list.iter().try_for_each(|(component, bytes)| component.check_size(count, bytes.len()))?;
         check_distinct(list.iter().map(|&(component, _)| component))?;

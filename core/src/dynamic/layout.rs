@@ -165,3 +165,17 @@ pub(super) fn blend_each<T: Pod + Blend>(ends: [&[u8]; 2], t: f32, out: &mut [u8
         out.copy_from_slice(bytes_of(&from.blend(&to, t)));
     }
 }
+
+/// `copy_from_slice`, without a call for the sizes that most values have.
+#[doc(hidden)]
+#[inline(always)]
+pub fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    assert_eq!(from.len(), to.len());
+    match from.len() {
+        4 => to[..4].copy_from_slice(&from[..4]),
+        8 => to[..8].copy_from_slice(&from[..8]),
+        12 => to[..12].copy_from_slice(&from[..12]),
+        16 => to[..16].copy_from_slice(&from[..16]),
+        _ => to.copy_from_slice(from),
+    }
+}

@@ -5,5 +5,5 @@ mod layout;
 mod terms;
 
 pub use component::{ComponentType, Value, ValueError, Values};
-pub use layout::{Field, FieldKind, LayoutError, ValueLayout};
-pub use terms::{Column, ColumnList, Term, Terms};
+pub use layout::{Field, FieldKind, LayoutError, ValueLayout, copy_bytes};
+pub use terms::{Column, Term, Terms};

@@ -51,7 +51,7 @@ impl Term {
 pub struct Terms(Vec<(ComponentType, Term)>);
 
 /// The columns of one chunk.
-pub type ColumnList<'a> = SmallVec<[Column<'a>; 8]>;
+type ColumnList<'a> = SmallVec<[Column<'a>; 8]>;
 
 impl Terms {
     /// Fails if a component is listed twice.
@@ -89,9 +89,10 @@ impl Terms {
 
     /// The whole columns of a chunk, all of them read-only.
     pub fn read<'a>(&self, chunk: &'a Chunk) -> ColumnList<'a> {
-        let column = |((component, _), index): ((&ComponentType, _), Option<usize>)| Column {
-            size: component.size(),
-            bytes: index.map_or(Bytes::None, |it| Bytes::Shared(chunk.columns[it].view(component))),
+        let column = |((component, _), index): ((&ComponentType, _), Option<usize>)| {
+            let bytes =
+                index.map_or(Bytes::None, |it| Bytes::Shared(chunk.columns[it].view(component)));
+            Column::new(component, chunk.len(), bytes)
         };
         self.iter().zip(self.borrowed(chunk)).map(column).collect()
     }
@@ -109,7 +110,7 @@ impl Terms {
         if !is_written {
             return self.read(chunk.into_shared());
         }
-        let absent = |(it, _): (&ComponentType, _)| Column { size: it.size(), bytes: Bytes::None };
+        let absent = |(it, _): (&ComponentType, _)| Column::new(it, chunk.len(), Bytes::None);
         let mut columns: ColumnList<'_> = self.iter().map(absent).collect();
         for (index, buffer) in chunk.into_columns().iter_mut().enumerate() {
             let Some(position) = indices.iter().position(|&it| it == Some(index)) else { continue };
@@ -147,24 +148,33 @@ enum Bytes<'a> {
 #[derive(Debug)]
 pub struct Column<'a> {
     size: usize,
+    /// Of the whole chunk.
     bytes: Bytes<'a>,
+    /// The part of those that is lent.
+    window: Range<usize>,
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
+    #[inline]
+    fn new(component: &ComponentType, rows: usize, bytes: Bytes<'a>) -> Self {
+        Self { size: component.size(), bytes, window: 0..rows * component.size() }
+    }
+
     /// The values. `None` for a filter, and for a component that is not present.
     #[inline]
     pub fn bytes(&self) -> Option<&[u8]> {
         match &self.bytes {
             Bytes::None => None,
-            Bytes::Shared(bytes) => Some(bytes),
-            Bytes::Unique(bytes) => Some(bytes),
+            Bytes::Shared(bytes) => Some(&bytes[self.window.clone()]),
+            Bytes::Unique(bytes) => Some(&bytes[self.window.clone()]),
         }
     }
 
     /// The values, if they are present and the term writes.
     #[inline]
     pub fn bytes_mut(&mut self) -> Option<&mut [u8]> {
-        if let Bytes::Unique(bytes) = &mut self.bytes { Some(bytes) } else { None }
+        let Bytes::Unique(bytes) = &mut self.bytes else { return None };
+        Some(&mut bytes[self.window.clone()])
     }
 
     /// [`bytes`](Self::bytes) as a slice of `T`.
@@ -183,16 +193,10 @@ impl Column<'_> {
         bytemuck::cast_slice_mut(self.bytes_mut().expect("the term does not write, or is absent"))
     }
 
-    /// Some of the rows.
+    /// Lends these rows of the chunk from now on.
     #[doc(hidden)]
     #[inline]
-    pub fn rows(&mut self, rows: Range<usize>) -> Column<'_> {
-        let range = rows.start * self.size..rows.end * self.size;
-        let bytes = match &mut self.bytes {
-            Bytes::None => Bytes::None,
-            Bytes::Shared(bytes) => Bytes::Shared(&bytes[range]),
-            Bytes::Unique(bytes) => Bytes::Unique(&mut bytes[range]),
-        };
-        Column { size: self.size, bytes }
+    pub fn select(&mut self, rows: Range<usize>) {
+        self.window = rows.start * self.size..rows.end * self.size;
     }
 }

@@ -2,7 +2,7 @@
 
 use super::edit::{drop_leftovers, relocate, table_with, unique};
 use super::{Gone, World};
-use crate::dynamic::{Column, ComponentType, Terms, Value, ValueError, Values};
+use crate::dynamic::{Column, ComponentType, Terms, Value, ValueError, Values, copy_bytes};
 use crate::entity::Entity;
 use crate::state::WorldState;
 use crate::storage::buffer::Buffer;
@@ -69,7 +69,7 @@ impl World {
         let (chunk, row) = (self.store.chunk_mut(place.chunk()), place.row());
         if let Some(column) = chunk.column_of(component.key()) {
             let column = chunk.into_buffer(column, Rows::run(row..row + 1)).view_mut(component);
-            column[row * bytes.len()..][..bytes.len()].copy_from_slice(bytes);
+            copy_bytes(bytes, &mut column[row * bytes.len()..][..bytes.len()]);
         } else {
             self.register(component.descriptor())?;
             let (buffer, _) = make_room(&mut self.store, (entity, place), component.descriptor());

@@ -5,7 +5,7 @@
 
 #include "bench.h"
 
-enum { REPEATS = 5, PICKS = 10000, SEARCHES = 2000 };
+enum { REPEATS = 3, PICKS = 10000, SEARCHES = 2000 };
 
 static nt_component HEALTH, TARGET, BURNING;
 static nt_message DAMAGE;
@@ -175,8 +175,8 @@ static void time_ticks(const char *name, nt_callback think, nt_component compone
     start(game, 0);
     for (size_t i = 0; period > 1 && i < count; i++) must(nt_sim_schedule(sim, entities[i], WAKE, 1 + i % period));
     size_t ticks = count < 100000 ? 100000 / count : 1;
-    TIME(name, ticks * count / period, for (size_t done = 0; done < ticks; done++) tick(),
-         for (size_t done = 0; done < ticks; done++) tick());
+    for (int done = 0; done < 2; done++) tick();
+    TIME(name, ticks * count / period, , for (size_t done = 0; done < ticks; done++) tick());
 }
 
 static void thinks(void) {

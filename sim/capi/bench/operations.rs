@@ -7,7 +7,7 @@ use nextthink::jobs::Pool;
 use nextthink::prelude::*;
 use nextthink::{Builder, Random};
 
-const REPEATS: usize = 5;
+const REPEATS: usize = 3;
 const PICKS: usize = 10_000;
 const SEARCHES: usize = 2_000;
 
@@ -180,7 +180,8 @@ fn ticks(name: &str, (count, period): (usize, usize), builder: Builder) {
     }
     let ticks = (100_000 / count).max(1);
     let run = |scene: &mut Scene| (0..ticks).for_each(|_| scene.tick());
-    scene.time(name, ticks * count / period, run, run);
+    (0..2).for_each(|_| scene.tick());
+    scene.time(name, ticks * count / period, |_| {}, run);
 }
 
 fn thinks(count: usize) {

@@ -4,7 +4,6 @@
 //! and the tick fails once the callback has returned.
 
 use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::raw::{UserData, required};
 use crate::snapshot::nt_snapshot;
-use crate::status::{Error, Result, nt_status, report};
+use crate::status::{Result, catch, last_cause, nt_status};
 use crate::types::{NT_NO_ENTITY, Types, handle, nt_entity};
 
 /// What a callback is given. It, and all that it points to, lasts until the callback returns, and is
@@ -57,7 +56,7 @@ impl UserFunction {
 
     /// Calls it outside a tick.
     pub fn visit(self, world: &nt_snapshot<'_>, entities: &[Entity], columns: &mut [Column<'_>]) {
-        self.run(self.call(world, entities), columns);
+        self.run(&mut self.call(world, entities), columns);
     }
 
     #[inline(always)]
@@ -77,7 +76,7 @@ impl UserFunction {
     }
 
     #[inline(always)]
-    fn run(self, call: nt_call<'_>, columns: &mut [Column<'_>]) {
+    fn run(self, call: &mut nt_call<'_>, columns: &mut [Column<'_>]) {
         let mut pointers = SmallVec::<[*mut c_void; 8]>::new();
         for column in columns {
             pointers.push(match column.bytes_mut() {
@@ -85,9 +84,10 @@ impl UserFunction {
                 None => column.bytes().map_or(ptr::null_mut(), |it| it.as_ptr().cast_mut().cast()),
             });
         }
+        call.columns = pointers.as_ptr();
         // SAFETY: the host gave this function to be called so, and all that the call points to is
         // borrowed until it returns. The header forbids writing to columns that are only read.
-        unsafe { (self.run)(&nt_call { columns: pointers.as_ptr(), ..call }) }
+        unsafe { (self.run)(call) }
     }
 }
 
@@ -100,7 +100,7 @@ enum Actor<'a, 'pass> {
 struct Context<'a, 'pass> {
     actor: Actor<'a, 'pass>,
     types: &'a Types,
-    failure: Option<Failure>,
+    failure: Option<Box<Failure>>,
 }
 
 /// A think or handler of one simulation.
@@ -117,8 +117,8 @@ impl Callback {
         columns: &mut [Column<'_>],
     ) -> std::result::Result<(), Failure> {
         let world = nt_snapshot::lend(cx.world(), &self.types);
-        let call = nt_call { tick: cx.tick().0, ..self.code.call(&world, cx.entities()) };
-        self.run(Actor::Think(cx), call, columns)
+        let mut call = nt_call { tick: cx.tick().0, ..self.code.call(&world, cx.entities()) };
+        self.run(Actor::Think(cx), &mut call, columns)
     }
 
     #[inline]
@@ -130,20 +130,21 @@ impl Callback {
     ) -> std::result::Result<(), Failure> {
         let (world, target) = (nt_snapshot::lend(cx.world(), &self.types), [cx.entity()]);
         let (tick, message, sender) = (cx.tick().0, message.as_ptr().cast(), handle(cx.sender()));
-        let call = nt_call { tick, message, sender, ..self.code.call(&world, &target) };
-        self.run(Actor::Handler(cx), call, columns)
+        let mut call = nt_call { tick, message, sender, ..self.code.call(&world, &target) };
+        self.run(Actor::Handler(cx), &mut call, columns)
     }
 
     #[inline(always)]
     fn run(
         &self,
         actor: Actor<'_, '_>,
-        call: nt_call<'_>,
+        call: &mut nt_call<'_>,
         columns: &mut [Column<'_>],
     ) -> std::result::Result<(), Failure> {
         let mut context = Context { actor, types: &self.types, failure: None };
-        self.code.run(nt_call { context: (&raw mut context).cast(), ..call }, columns);
-        context.failure.map_or(Ok(()), Err)
+        call.context = (&raw mut context).cast();
+        self.code.run(call, columns);
+        context.failure.map_or(Ok(()), |failure| Err(*failure))
     }
 }
 
@@ -159,33 +160,27 @@ pub unsafe fn command(
     row: usize,
     body: impl FnOnce(&mut Think<'_>, &Types) -> Result,
 ) -> nt_status {
-    report(|| {
-        let call = required(call, "call")?;
-        // SAFETY: it is null or the context that `Callback::run` lent, which only commands touch.
-        // They never call back into C with it, so no other reference to it is live.
-        let context = unsafe { call.context.cast::<Context<'_, '_>>().as_mut() };
-        let Context { actor, types, failure } = context.ok_or_else(|| {
-            nt_status::NT_INVALID.because("only thinks and handlers can give commands")
-        })?;
-        if let Some(failure) = failure {
-            return Err(nt_status::NT_TICK_FAILED.because(&failure.reason));
-        }
-        let act = || {
-            if row >= call.count {
-                let reason = format_args!("there is no row {row} among {}", call.count);
-                return Err(nt_status::NT_INVALID.because(reason));
-            }
-            match actor {
-                Actor::Think(batch) => body(&mut batch.at(row), types),
-                Actor::Handler(cx) => body(cx, types),
-            }
-        };
-        // The tick's limits are what panics.
-        let outcome = catch_unwind(AssertUnwindSafe(act))
-            .unwrap_or_else(|panic| Err(Error::from_panic(nt_status::NT_TICK_FAILED, panic)));
-        if let Err(Error::Other(_, reason)) = &outcome {
-            *failure = Some(Failure { index: Some(row), reason: reason.to_string() });
-        }
-        outcome
-    })
+    let Ok(call) = required(call, "call") else { return nt_status::NT_NULL };
+    // SAFETY: it is null or the context that `Callback::run` lent, which only commands touch. They
+    // never call back into C with it, so no other reference to it is live.
+    let context = unsafe { call.context.cast::<Context<'_, '_>>().as_mut() };
+    let Some(Context { actor, types, failure }) = context else {
+        return nt_status::NT_INVALID
+            .because("only thinks and handlers can give commands")
+            .status();
+    };
+    if let Some(failure) = failure {
+        return nt_status::NT_TICK_FAILED.because(&failure.reason).status();
+    }
+    // The tick's limits are what panics.
+    let status = catch(nt_status::NT_TICK_FAILED, || match actor {
+        _ if row >= call.count => Err(nt_status::NT_INVALID
+            .because(format_args!("there is no row {row} among {}", call.count))),
+        Actor::Think(batch) => body(&mut batch.at(row), types),
+        Actor::Handler(cx) => body(cx, types),
+    });
+    if !matches!(status, nt_status::NT_OK | nt_status::NT_GONE) {
+        *failure = Some(Box::new(Failure { index: Some(row), reason: last_cause() }));
+    }
+    status
 }

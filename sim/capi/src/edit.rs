@@ -48,7 +48,7 @@ pub unsafe extern "C" fn nt_sim_spawn(
 pub unsafe extern "C" fn nt_sim_despawn(sim: *mut nt_sim, entity: nt_entity) -> nt_status {
     let body = |sim: &nt_sim| {
         let was_alive = sim.lock()?.world_mut().despawn(types::entity(entity)?);
-        if was_alive { Ok(()) } else { Err(Error::Gone(entity)) }
+        if was_alive { Ok(()) } else { Err(Error::gone(entity)) }
     };
     // SAFETY: the header's contract.
     unsafe { nt_sim::call(sim, body) }
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn nt_sim_teleported(sim: *mut nt_sim, entity: nt_entity) 
         sim.world()
             .contains(entity)
             .then(|| sim.world_mut().mark_teleported(entity))
-            .ok_or(Gone(entity).into())
+            .ok_or_else(|| Gone(entity).into())
     };
     // SAFETY: the header's contract.
     unsafe { nt_sim::call(sim, body) }

@@ -12,7 +12,7 @@ use nextthink::save::{LoadError, SaveError};
 use crate::raw::{self, required};
 use crate::sim::nt_sim;
 use crate::snapshot::nt_snapshot;
-use crate::status::{Error, Result, nt_status, report};
+use crate::status::{Error, Result, last_cause, nt_status, report};
 
 /// A save in the library's memory.
 #[repr(C)]
@@ -53,7 +53,7 @@ fn load(sim: &nt_sim, save: impl Read) -> Result {
 }
 
 fn in_file(path: &str) -> impl Fn(Error) -> Error {
-    move |error| error.status().because(format_args!("{path}: {error}"))
+    move |error| error.status().because(format_args!("{path}: {}", last_cause()))
 }
 
 /// Saves a pinned snapshot to memory. Any thread may do so while ticks go on.

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nextthink::{InterpolateError, Moment, Snapshot, Tick};
+use nextthink::{Entity, InterpolateError, Moment, Snapshot, Tick};
 
 use crate::call::{UserFunction, nt_callback};
 use crate::raw::{self, required};
@@ -162,7 +162,7 @@ pub extern "C" fn nt_snapshot_contains(
     entity: nt_entity,
 ) -> bool {
     snapshot
-        .zip(types::entity(entity).ok())
+        .zip(Entity::from_bits(entity))
         .is_some_and(|(it, entity)| it.parts().0.contains(entity))
 }
 

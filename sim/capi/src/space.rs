@@ -103,7 +103,7 @@ pub unsafe extern "C" fn nt_sim_set_shape(
         match shape {
             Some(shape) => sim.world_mut().insert(target, shape)?,
             None if sim.world().contains(target) => _ = sim.world_mut().remove::<Shape>(target),
-            None => return Err(Error::Gone(entity)),
+            None => return Err(Error::gone(entity)),
         }
         Ok(())
     };

@@ -48,51 +48,65 @@ pub enum nt_status {
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+/// A failure whose cause has been noted as the thread's last. It is no more than the code, so that
+/// results travel in registers.
+#[derive(Clone, Copy)]
+pub struct Error(nt_status);
+
 /// Misses are routine, so their text is put together only if it is asked for.
-#[derive(Clone)]
-pub enum Error {
+enum Cause {
     Gone(nt_entity),
     Absent(nt_entity),
-    Other(nt_status, Box<str>),
+    Text(String),
 }
 
 impl nt_status {
     #[cold]
     pub(crate) fn because(self, reason: impl fmt::Display) -> Error {
-        Error::Other(self, reason.to_string().into())
+        Error::new(self, Cause::Text(reason.to_string()))
     }
 }
 
 impl Error {
-    pub fn status(&self) -> nt_status {
-        match self {
-            Self::Gone(_) => nt_status::NT_GONE,
-            Self::Absent(_) => nt_status::NT_ABSENT,
-            Self::Other(status, _) => *status,
-        }
+    #[inline(never)]
+    fn new(status: nt_status, cause: Cause) -> Self {
+        // A thread that is ending may have lost its storage.
+        _ = LAST_CAUSE.try_with(|last| last.replace(cause));
+        Self(status)
     }
 
-    #[cold]
-    pub fn from_panic(status: nt_status, panic: Box<dyn Any + Send>) -> Self {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        status.because(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
+    pub fn gone(entity: nt_entity) -> Self {
+        Self::new(nt_status::NT_GONE, Cause::Gone(entity))
+    }
+
+    pub fn absent(entity: nt_entity) -> Self {
+        Self::new(nt_status::NT_ABSENT, Cause::Absent(entity))
+    }
+
+    pub fn status(self) -> nt_status {
+        self.0
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Gone(bits) | Self::Absent(bits)) = *self else {
-            return if let Self::Other(_, text) = self { f.write_str(text) } else { Ok(()) };
-        };
-        match (nextthink::Entity::from_bits(bits), self) {
-            (None, _) => write!(f, "{bits} is not the handle of any entity"),
-            (Some(entity), Self::Gone(_)) => write!(f, "entity {entity} is gone"),
-            (Some(entity), _) => write!(f, "entity {entity} has no such component"),
-        }
+/// The cause of the thread's last error.
+pub fn last_cause() -> String {
+    let text = LAST_CAUSE.try_with(|last| match *last.borrow() {
+        Cause::Gone(bits) => describe(bits, "is gone"),
+        Cause::Absent(bits) => describe(bits, "has no such component"),
+        Cause::Text(ref text) => text.clone(),
+    });
+    text.unwrap_or_default()
+}
+
+fn describe(bits: nt_entity, state: &str) -> String {
+    match nextthink::Entity::from_bits(bits) {
+        Some(entity) => format!("entity {entity} {state}"),
+        None => format!("{bits} is not the handle of any entity"),
     }
 }
 
 impl From<ValueError> for Error {
+    #[cold]
     fn from(error: ValueError) -> Self {
         match error {
             ValueError::Gone(gone) => gone.into(),
@@ -104,31 +118,37 @@ impl From<ValueError> for Error {
 
 impl From<nextthink::Gone> for Error {
     fn from(nextthink::Gone(entity): nextthink::Gone) -> Self {
-        Self::Gone(entity.to_bits())
+        Self::gone(entity.to_bits())
     }
 }
 
 thread_local! {
-    static LAST_ERROR: RefCell<Option<Error>> = const { RefCell::new(None) };
+    static LAST_CAUSE: RefCell<Cause> = const { RefCell::new(Cause::Text(String::new())) };
     static LAST_TEXT: RefCell<CString> = RefCell::default();
 }
 
 /// Runs the body of a function of the interface.
 #[inline(always)]
 pub fn report(body: impl FnOnce() -> Result) -> nt_status {
-    match catch_unwind(AssertUnwindSafe(body)) {
-        Ok(Ok(())) => nt_status::NT_OK,
-        Ok(Err(error)) => remember(error),
-        Err(panic) => remember(Error::from_panic(nt_status::NT_INTERNAL, panic)),
+    catch(nt_status::NT_INTERNAL, body)
+}
+
+/// Runs `body`, for which a panic means `on_panic`.
+#[inline(always)]
+pub fn catch(on_panic: nt_status, body: impl FnOnce() -> Result) -> nt_status {
+    // Returning the code through `catch_unwind` would cost a stalled load.
+    let mut status = nt_status::NT_OK;
+    let run = || _ = body().inspect_err(|error| status = error.0);
+    match catch_unwind(AssertUnwindSafe(run)) {
+        Ok(()) => status,
+        Err(panic) => explain_panic(on_panic, panic).0,
     }
 }
 
-#[inline(never)]
-fn remember(error: Error) -> nt_status {
-    let status = error.status();
-    // A thread that is ending may have lost its storage.
-    _ = LAST_ERROR.try_with(|last| last.replace(Some(error)));
-    status
+#[cold]
+fn explain_panic(status: nt_status, panic: Box<dyn Any + Send>) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    status.because(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic"))
 }
 
 /// The settings that the Rust library's errors suggest, as C knows them.
@@ -146,8 +166,7 @@ const SETTINGS: [(&str, &str); 7] = [
 /// thread asks again.
 #[unsafe(no_mangle)]
 pub extern "C" fn nt_last_error() -> *const c_char {
-    let text = LAST_ERROR.try_with(|last| last.borrow().as_ref().map(Error::to_string));
-    let text = text.ok().flatten().unwrap_or_default().replace('\0', "\\0");
+    let text = last_cause().replace('\0', "\\0");
     let text = SETTINGS.iter().fold(text, |text, (rust, c)| text.replace(rust, c));
     let kept = LAST_TEXT.try_with(|kept| {
         kept.replace(CString::new(text).unwrap_or_default());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
-use nextthink::dynamic::{ComponentType, MessageType, Term, Terms, Value};
+use nextthink::dynamic::{ComponentType, MessageType, Term, Terms, Value, copy_bytes};
 use nextthink::space::{Layer, Position};
 use nextthink::{Disabled, Entity, WorldState};
 use smallvec::SmallVec;
@@ -163,7 +163,7 @@ impl Types {
     /// # Safety
     ///
     /// The header's contract.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn values<'a>(
         &'a self,
         (values, count): (*const nt_value, usize),
@@ -182,7 +182,7 @@ impl Types {
     }
 
     /// Copies an entity's value to `out`.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         &self,
         world: &WorldState,
@@ -193,16 +193,14 @@ impl Types {
         let component = self.components.get(component)?;
         component.check_size(1, out.len())?;
         let entity = entity(handle)?;
-        out.copy_from_slice(
-            world.get_dynamic(entity, component).ok_or_else(|| miss(world, entity))?,
-        );
+        copy_bytes(world.get_dynamic(entity, component).ok_or_else(|| miss(world, entity))?, out);
         Ok(())
     }
 }
 
 #[inline]
 pub fn entity(handle: nt_entity) -> Result<Entity> {
-    Entity::from_bits(handle).ok_or(Error::Gone(handle))
+    Entity::from_bits(handle).ok_or_else(|| Error::gone(handle))
 }
 
 #[inline]
@@ -212,7 +210,7 @@ pub fn handle(entity: Option<Entity>) -> nt_entity {
 
 /// Why `world` has no value of some component for `entity`.
 pub fn miss(world: &WorldState, entity: Entity) -> Error {
-    (if world.contains(entity) { Error::Absent } else { Error::Gone })(entity.to_bits())
+    (if world.contains(entity) { Error::absent } else { Error::gone })(entity.to_bits())
 }
 
 pub fn not_one_of(kind: &str, number: u32) -> Error {

@@ -12,6 +12,8 @@ pub(crate) mod pile;
 
 pub use builder::When;
 pub use message::MessageType;
+#[doc(hidden)]
+pub use nextthink_core::dynamic::copy_bytes;
 pub use nextthink_core::dynamic::{
     Column, ComponentType, Field, FieldKind, LayoutError, Term, Terms, Value, ValueError,
     ValueLayout,

@@ -1,7 +1,7 @@
 //! The run-time messages of one type that one job sends.
 
 use bytemuck::{Pod, Zeroable};
-use nextthink_core::dynamic::ValueLayout;
+use nextthink_core::dynamic::{ValueLayout, copy_bytes};
 use nextthink_core::engine::clear_for_reuse;
 
 use super::MessageType;
@@ -35,7 +35,7 @@ impl BytePile {
         if room.end > size_of_val(&*self.lines) {
             self.lines.resize(room.end.div_ceil(size_of::<Line>()), Line::zeroed());
         }
-        bytemuck::cast_slice_mut(&mut self.lines)[room].copy_from_slice(bytes);
+        copy_bytes(bytes, &mut bytemuck::cast_slice_mut(&mut self.lines)[room]);
         self.len += count;
     }
 

@@ -4,7 +4,7 @@ mod commands;
 
 use std::panic::resume_unwind;
 
-use nextthink_core::dynamic::{Column, ColumnList, Terms, ValueError};
+use nextthink_core::dynamic::{Column, Terms, ValueError};
 use nextthink_core::engine::{Chunk, ChunkMut, Rows};
 
 use super::batch::Batch;
@@ -45,18 +45,6 @@ impl<F> DynamicRunner<F> {
     }
 }
 
-/// Lends `visit` some rows of each column.
-#[inline(always)]
-fn with_rows<R>(
-    columns: &mut [Column<'_>],
-    rows: std::ops::Range<usize>,
-    visit: impl FnOnce(&mut [Column<'_>]) -> R,
-) -> R {
-    let mut narrowed = ColumnList::new();
-    columns.iter_mut().for_each(|column| narrowed.push(column.rows(rows.clone())));
-    visit(&mut narrowed)
-}
-
 impl<F> ThinkRunner for DynamicRunner<F>
 where
     F: Fn(&mut Batch<'_>, &mut [Column<'_>]) -> Result<(), Failure> + Send + Sync,
@@ -72,9 +60,8 @@ where
     fn run(&self, chunk: ChunkMut<'_>, rows: Rows<'_>, pass: &Pass<'_>, out: &mut Outbox) {
         let mut columns = self.terms.write(chunk, rows);
         Batch::for_each_run(pass, out, (0..pass.entities.len(), rows), |mut cx| {
-            let outcome =
-                with_rows(&mut columns, cx.rows.clone(), |it| (self.function)(&mut cx, it));
-            if let Err(Failure { index, reason }) = outcome {
+            columns.iter_mut().for_each(|column| column.select(cx.rows.clone()));
+            if let Err(Failure { index, reason }) = (self.function)(&mut cx, &mut columns) {
                 if let Some(&entity) = index.and_then(|it| cx.entities().get(it)) {
                     cx.out.culprit = Some(Culprit::Entity(entity));
                 }
@@ -106,10 +93,12 @@ where
 
     fn run(&self, chunk: ChunkMut<'_>, mail: Mail<'_>, pass: &Pass<'_>, out: &mut Outbox) -> usize {
         let mut columns = self.terms.write(chunk, Rows::Only(mail.rows));
+        let columns = &mut *columns;
         mail.hand_over_bytes(pass, out, |mut cx, message| {
-            let row = cx.row..cx.row + 1;
-            let outcome = with_rows(&mut columns, row, |it| (self.function)(&mut cx, message, it));
-            outcome.unwrap_or_else(|failure| resume_unwind(Box::new(failure.reason)));
+            columns.iter_mut().for_each(|column| column.select(cx.row..cx.row + 1));
+            if let Err(failure) = (self.function)(&mut cx, message, columns) {
+                resume_unwind(Box::new(failure.reason));
+            }
         })
     }
 }
