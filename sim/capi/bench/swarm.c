@@ -7,6 +7,12 @@
 
 static nt_component ID, VELOCITY, GOAL, HEALTH, ENERGY, COOLDOWN, MARKERS[3];
 
+// Thinks get these as `user`. Given constants, gcc 12 compares and blends instead of taking a minimum.
+typedef struct {
+    float zero, side, full_health;
+} Bounds;
+static Bounds BOUNDS = {0, 1000, 100};
+
 static inline float at_least(float value, float least) { return value > least ? value : least; }
 static inline float at_most(float value, float most) { return value < most ? value : most; }
 
@@ -30,22 +36,27 @@ static void advance(const nt_call *call) {
 
 static void confine(const nt_call *call) {
     float *restrict position = call->columns[0];
-    for (size_t i = 0; i < call->count * 3; i++) position[i] = at_most(at_least(position[i], 0), 1000);
+    Bounds bounds = *(const Bounds *)call->user;
+    for (size_t i = 0; i < call->count * 3; i++) {
+        position[i] = at_most(at_least(position[i], bounds.zero), bounds.side);
+    }
 }
 
 static void drain(const nt_call *call) {
     float *restrict energy = call->columns[0];
     const nt_vec3 *restrict velocity = call->columns[1];
+    float zero = ((const Bounds *)call->user)->zero;
     for (size_t i = 0; i < call->count; i++) {
         nt_vec3 v = velocity[i];
-        energy[i] = at_least(energy[i] - ((v.x * v.x + v.y * v.y) + v.z * v.z) * 0.000001f, 0);
+        energy[i] = at_least(energy[i] - ((v.x * v.x + v.y * v.y) + v.z * v.z) * 0.000001f, zero);
     }
 }
 
 static void heal(const nt_call *call) {
     float *restrict health = call->columns[0];
     const float *restrict energy = call->columns[1];
-    for (size_t i = 0; i < call->count; i++) health[i] = at_most(health[i] + energy[i] * 0.001f, 100);
+    float full = ((const Bounds *)call->user)->full_health;
+    for (size_t i = 0; i < call->count; i++) health[i] = at_most(health[i] + energy[i] * 0.001f, full);
 }
 
 static void recharge(const nt_call *call) {
@@ -69,7 +80,8 @@ static nt_component define(nt_game *game, const char *name, size_t size) {
 #define THINK(think, ...)                                                                        \
     do {                                                                                         \
         nt_term terms[] = {__VA_ARGS__};                                                         \
-        must(nt_game_think(game, &(nt_function){#think, think, terms, NT_COUNT(terms), NULL}, 1)); \
+        nt_function function = {#think, think, terms, NT_COUNT(terms), &BOUNDS};                 \
+        must(nt_game_think(game, &function, 1));                                                 \
     } while (0)
 
 static nt_game *define_game(void) {
