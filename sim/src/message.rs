@@ -69,6 +69,7 @@ pub struct Hook {
 /// One message of any type.
 pub trait AnyMessage: Any + Send + Sync {
     fn name(&self) -> Cow<'static, str>;
+    #[cfg(feature = "save")]
     fn key(&self) -> TypeKey;
     fn hash(&self, hasher: &mut StateHasher);
     fn post(&self, post: &mut Post, target: Entity, sender: Option<Entity>);
@@ -83,6 +84,7 @@ impl<M: Message> AnyMessage for M {
         M::name()
     }
 
+    #[cfg(feature = "save")]
     fn key(&self) -> TypeKey {
         TypeKey::of::<M>()
     }

@@ -38,6 +38,8 @@ mod manual {
     struct Modules;
     #[doc = include_str!("../../docs/classes.md")]
     struct Classes;
+    #[doc = include_str!("../../docs/embedding.md")]
+    struct Embedding;
     #[doc = include_str!("../../docs/profiling.md")]
     struct Profiling;
     #[doc = include_str!("../../docs/dynamic.md")]
