@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use nextthink_core::engine::TypeKey;
 use nextthink_core::{Entity, Remapper, StateHasher};
 use smallvec::SmallVec;
 
@@ -30,7 +29,8 @@ impl AnyMessage for DynamicLetter {
         self.kind.name().to_owned().into()
     }
 
-    fn key(&self) -> TypeKey {
+    #[cfg(feature = "save")]
+    fn key(&self) -> nextthink_core::engine::TypeKey {
         self.kind.key()
     }
 
