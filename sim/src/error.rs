@@ -153,8 +153,11 @@ pub enum Culprit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fault {
-    /// User code panicked, or went past a limit.
+    /// User code panicked.
     Panic,
+    /// The tick went past one of its [`Limits`](crate::Limits). The think and culprit are those that
+    /// happened to cross the line: likely the cause, but they can vary with timing.
+    Limit,
     /// Under [`Builder::self_check`](crate::Builder::self_check), two runs of the tick differed or
     /// could not be compared.
     SelfCheck,
@@ -206,6 +209,7 @@ impl fmt::Display for TickError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cause = match self.fault {
             Fault::Panic => "a panic",
+            Fault::Limit => "a limit",
             Fault::SelfCheck => "the self-check",
         };
         write!(f, "tick {} was undone by {cause}", self.tick)?;

@@ -35,15 +35,17 @@ pub enum Expense {
 pub struct Budget {
     limits: Limits,
     spent: [AtomicU64; 2],
+    most_entities: AtomicU64,
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, spent: Default::default() }
+        Self { limits, spent: Default::default(), most_entities: Default::default() }
     }
 
     pub fn check_entities(&self, count: usize) {
         let most = self.limits.entities;
+        self.most_entities.fetch_max(count as u64, Ordering::Relaxed);
         assert!(
             count as u64 <= most,
             "the world has {count} entities, and the limit is {most}; \
@@ -54,7 +56,9 @@ impl Budget {
     pub fn is_exceeded(&self) -> bool {
         let is_over =
             |it: Expense| self.spent[it as usize].load(Ordering::Relaxed) > self.limit(it).0;
-        is_over(Expense::Message) || is_over(Expense::Command)
+        is_over(Expense::Message)
+            || is_over(Expense::Command)
+            || self.most_entities.load(Ordering::Relaxed) > self.limits.entities
     }
 
     #[cold]

@@ -6,8 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use hashbrown::HashSet;
 use nextthink_core::{CommitRecord, World, WorldState};
 
-use crate::error::{Culprit, TickError};
+use crate::error::{Culprit, Fault, TickError};
 use crate::input::Input;
+use crate::limits::Budget;
 use crate::snapshot::Snapshot;
 use crate::tick::Ticker;
 use crate::tick::inquiry::{Attempt, Offenders};
@@ -50,14 +51,15 @@ impl Trial<'_> {
         let (mut banned, mut offenders, mut waves) = (Vec::new(), Vec::new(), 0);
         let mut listed = HashSet::new();
         loop {
-            let panic = match self.attempt(Attempt { banned: &banned, inquiry: None }) {
+            let (panic, fault) = match self.attempt(Attempt { banned: &banned, inquiry: None }) {
                 Ok(next) => return Ok((next, offenders)),
-                Err(panic) => panic,
+                Err(failure) => failure,
             };
-            let (error, round) = (
+            let (mut error, round) = (
                 TickError::from_panic(panic, self.latest.tick() + 1, None, None),
                 self.ticker.round(),
             );
+            error.fault = fault;
             self.undo();
             if policy == OnPanic::FailTick || error.culprit.is_none() || waves == MOST_WAVES {
                 return Err(*error);
@@ -66,7 +68,7 @@ impl Trial<'_> {
 
             let outcome = self.attempt(Attempt { banned: &banned, inquiry: Some(round) });
             self.undo();
-            let found = outcome.err().and_then(|panic| panic.downcast().ok());
+            let found = outcome.err().and_then(|(panic, _)| panic.downcast().ok());
             let (known, mut seen) = (banned.len(), HashSet::new());
             for offender in found.map_or_else(Vec::new, |found: Box<Offenders>| found.0) {
                 if let Some(Culprit::Entity(entity)) = offender.culprit
@@ -82,9 +84,13 @@ impl Trial<'_> {
         }
     }
 
-    fn attempt(&mut self, attempt: Attempt<'_>) -> Result<Snapshot, Box<dyn Any + Send>> {
+    fn attempt(&mut self, attempt: Attempt<'_>) -> Result<Snapshot, (Box<dyn Any + Send>, Fault)> {
         let Self { ticker, world, latest, start, inputs, .. } = self;
-        catch_unwind(AssertUnwindSafe(|| ticker.run(world, latest, start, inputs, attempt)))
+        let budget = Budget::new(ticker.limits);
+        let run = || ticker.run(world, latest, start, inputs, (attempt, &budget));
+        catch_unwind(AssertUnwindSafe(run)).map_err(|panic| {
+            (panic, if budget.is_exceeded() { Fault::Limit } else { Fault::Panic })
+        })
     }
 
     pub fn undo(&mut self) {

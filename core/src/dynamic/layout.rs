@@ -49,7 +49,7 @@ pub enum LayoutError {
 #[derive(Clone, Debug)]
 pub struct ValueLayout {
     layout: Layout,
-    floats: Vec<Field>,
+    fields: Vec<Field>,
     padding: Vec<Range<usize>>,
 }
 
@@ -86,7 +86,7 @@ impl ValueLayout {
             }
             whole.padding.push(end..field.bytes.start);
             end = field.bytes.end;
-            whole.floats.extend(Some(field).filter(|it| it.kind != FieldKind::Bits));
+            whole.fields.push(field);
         }
         whole.padding.push(end..size);
         whole.padding.retain(|gap| !gap.is_empty());
@@ -97,6 +97,11 @@ impl ValueLayout {
     #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
+    }
+
+    #[inline]
+    fn floats(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|it| it.kind != FieldKind::Bits)
     }
 
     /// Zeroes the padding of a run of values.
@@ -110,12 +115,12 @@ impl ValueLayout {
 
     /// Adds a run of values to a state hash.
     pub fn hash(&self, values: &[u8], hasher: &mut StateHasher) {
-        if self.padding.is_empty() && self.floats.is_empty() {
+        if self.padding.is_empty() && self.floats().next().is_none() {
             return hasher.add_bytes(values);
         }
         let mut values = values.to_vec();
         self.clear_padding(&mut values);
-        for Field { bytes, kind } in &self.floats {
+        for Field { bytes, kind } in self.floats() {
             for value in values.chunks_exact_mut(self.layout.size()) {
                 let field = &mut value[bytes.clone()];
                 match kind {
@@ -127,11 +132,36 @@ impl ValueLayout {
         hasher.add_bytes(&values);
     }
 
+    /// A value as its fields, by their offsets. Without any, as its bytes.
+    #[cfg(feature = "json")]
+    #[doc(hidden)]
+    pub fn json(&self, value: &[u8]) -> crate::codec::Json {
+        use crate::codec::{Json, Object, Plain, json};
+
+        fn numbers<T: Pod + Plain>(bytes: &[u8]) -> Json {
+            let numbers = bytes.chunks_exact(size_of::<T>()).map(pod_read_unaligned::<T>);
+            json(numbers.map(T::readable).collect::<Vec<_>>())
+        }
+
+        if self.fields.is_empty() {
+            return json(value);
+        }
+        let show = |Field { bytes, kind }: &Field| {
+            let show = match kind {
+                FieldKind::Bits => numbers::<u8>,
+                FieldKind::F32 => numbers::<f32>,
+                FieldKind::F64 => numbers::<f64>,
+            };
+            (bytes.start, show(&value[bytes.clone()]))
+        };
+        json(Object(self.fields.iter().map(show).collect()))
+    }
+
     /// Writes the value a fraction `t` of the way from one to the other.
     #[inline]
     pub(super) fn blend(&self, [from, to]: [&[u8]; 2], t: f32, out: &mut [u8]) {
         out.copy_from_slice(Stepped.blend(&from, &to, t));
-        for Field { bytes, kind } in &self.floats {
+        for Field { bytes, kind } in self.floats() {
             let (ends, out) = ([&from[bytes.clone()], &to[bytes.clone()]], &mut out[bytes.clone()]);
             match kind {
                 FieldKind::F32 => blend_each::<f32>(ends, t, out),
@@ -144,7 +174,7 @@ impl ValueLayout {
 /// Every byte counts. The size is padded to the alignment.
 impl From<Layout> for ValueLayout {
     fn from(layout: Layout) -> Self {
-        Self { layout: layout.pad_to_align(), floats: Vec::new(), padding: Vec::new() }
+        Self { layout: layout.pad_to_align(), fields: Vec::new(), padding: Vec::new() }
     }
 }
 

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use serde::{Serialize, Serializer};
 
 use super::erased::Printer;
-use crate::codec::{Json, Object, json, unprintable};
+use crate::codec::{Json, Object, unprintable};
 use crate::entity::Entity;
 use crate::snapshot::Snapshot;
 use crate::state::WorldState;
@@ -81,7 +81,9 @@ impl<'a, X: Readable> Dump<'a, X> {
     fn value(&self, column: &'a Buffer, row: usize) -> Json {
         let descriptor = column.descriptor();
         let Some(saver) = descriptor.saver() else {
-            return column.bytes(row).map_or_else(|| unprintable(descriptor.name()), json);
+            let plain = descriptor.value_layout().zip(column.bytes(row));
+            return plain
+                .map_or_else(|| unprintable(descriptor.name()), |(it, bytes)| it.json(bytes));
         };
         let mut printers = self.printers.borrow_mut();
         printers.entry(descriptor.name()).or_insert_with(|| saver.printer())(column, row)

@@ -106,7 +106,8 @@ typedef uint32_t nt_component;
 // A message of a game. None is 0.
 typedef uint32_t nt_message;
 
-// A handle to an entity. A stale one never names another. It can be kept in components and messages.
+// A handle to an entity. It can be kept in components and messages. A stale one never names another,
+// until a rollback, restore or load: handles born after the tick that it goes to are then given out anew.
 typedef uint64_t nt_entity;
 
 // What a callback is given. It, and all that it points to, lasts until the callback returns, and is
@@ -239,6 +240,38 @@ typedef struct nt_save {
     const uint8_t *data;
     size_t size;
 } nt_save;
+
+// The figures of the last tick. Times are in nanoseconds, and the phases add up to `tick_ns`.
+typedef struct nt_stats {
+    uint64_t tick_ns;
+    uint64_t intake_ns;
+    uint64_t think_ns;
+    uint64_t deliver_ns;
+    uint64_t commit_ns;
+    // The spatial index and the log.
+    uint64_t record_ns;
+    uint64_t publish_ns;
+    // Summed over all workers.
+    uint64_t work_ns;
+    // The least that the tick could take on any number of cores.
+    uint64_t critical_path_ns;
+    // The messages and inputs that a handler got.
+    uint64_t messages;
+    // Those whose target was gone, or had no handler for them.
+    uint64_t dead_letters;
+    // Commands for entities that were gone.
+    uint64_t ignored_commands;
+    // With the log, and the buffers that are kept for reuse.
+    size_t storage_bytes;
+} nt_stats;
+
+// What one think or handler did in the last tick.
+typedef struct nt_cost {
+    // The entities that it ran for, or the messages that it handled.
+    uint64_t rows;
+    // Summed over all workers.
+    uint64_t time_ns;
+} nt_cost;
 
 // Which members of a shape count.
 typedef uint32_t nt_shape_kind;
@@ -435,17 +468,19 @@ enum nt_status nt_sim_free(struct nt_sim *sim);
 
 // Runs one tick, and publishes its snapshot. After `NT_TICK_FAILED` the tick has not happened at
 // all, and its inputs still wait. `culprit` may be null, and gets the entity at fault, if any.
+// Going past a limit is nobody's fault.
 enum nt_status nt_sim_tick(struct nt_sim *sim, nt_entity *culprit);
 
 // Says where the simulation stands.
 enum nt_status nt_sim_describe(const struct nt_sim *sim, struct nt_sim_info *info);
 
 // Goes back to the end of a recent tick, and drops the host's edits since. The ticks that follow
-// take the inputs that they had before, which `nt_sim_amend` can correct.
+// take the inputs that they had before, which `nt_sim_amend` can correct. Handles of entities that
+// were spawned since are void.
 enum nt_status nt_sim_rollback(struct nt_sim *sim, uint64_t tick);
 
 // Goes to a pinned snapshot of any simulation of the same game, without copying it. The ticks kept
-// for rollback are dropped.
+// for rollback are dropped, and handles of entities that the snapshot lacks are void.
 enum nt_status nt_sim_restore(struct nt_sim *sim, const struct nt_snapshot *snapshot);
 
 // Spawns `count` entities. Each of `values` is an array of that many. `entities` may be null, and
@@ -541,7 +576,7 @@ enum nt_status nt_emit(const struct nt_call *call,
                        size_t size);
 
 // Spawns an entity at the end of the stage. `entity` may be null, and gets the handle, which can be
-// stored, sent and given commands at once.
+// stored, sent and given commands at once. After an error it gets `NT_NO_ENTITY`.
 enum nt_status nt_spawn(const struct nt_call *call,
                         size_t row,
                         const struct nt_value *values,
@@ -581,7 +616,7 @@ enum nt_status nt_teleported(const struct nt_call *call, size_t row);
 enum nt_status nt_random(const struct nt_call *call, size_t row, uint64_t *out, size_t count);
 
 // Fails the tick once the callback has returned, and blames the entity in `row`. `reason` may be
-// null. This and all later commands of the call return `NT_TICK_FAILED`.
+// null. This and all later commands of the call return `NT_TICK_FAILED`, except `nt_random`.
 enum nt_status nt_fail(const struct nt_call *call, size_t row, const char *reason);
 
 // Pins the latest snapshot, which keeps its memory alive and holds up nothing.
@@ -640,11 +675,21 @@ void nt_save_free(struct nt_save *save);
 enum nt_status nt_snapshot_save_file(const struct nt_snapshot *snapshot, const char *path);
 
 // Goes to a save of up to 1 GiB, with its tick and seed, as `nt_sim_restore` goes to a snapshot.
-// Components, messages and scheduled thinks are matched by name.
+// Components, messages and scheduled thinks are matched by name, and one that the game lacks is an
+// error. Handles that the host kept from before may name other entities afterwards.
 enum nt_status nt_sim_load(struct nt_sim *sim, const void *data, size_t size);
 
 // `nt_sim_load`, from a file.
 enum nt_status nt_sim_load_file(struct nt_sim *sim, const char *path);
+
+// Adds up the figures of the last tick.
+enum nt_status nt_sim_stats(const struct nt_sim *sim, struct nt_stats *stats);
+
+// What the think or handler of this name cost in the last tick: nothing, if none of that name ran.
+enum nt_status nt_sim_cost(const struct nt_sim *sim, const char *name, struct nt_cost *cost);
+
+// Writes any snapshot to a file as JSON, for reading. The path is in UTF-8.
+enum nt_status nt_snapshot_dump(const struct nt_snapshot *snapshot, const char *path);
 
 // Lets traces hit an entity that has a position and a layer. A null `shape` takes its shape away.
 enum nt_status nt_sim_set_shape(struct nt_sim *sim, nt_entity entity, const struct nt_shape *shape);

@@ -160,6 +160,21 @@ pub unsafe fn command(
     row: usize,
     body: impl FnOnce(&mut Think<'_>, &Types) -> Result,
 ) -> nt_status {
+    // SAFETY: the caller's promise.
+    unsafe { act::<true>(call, row, body) }
+}
+
+/// `command`, which unless it `STOPS` still runs in a call that has failed.
+///
+/// # Safety
+///
+/// As for `command`.
+#[inline(always)]
+pub unsafe fn act<const STOPS: bool>(
+    call: Option<&nt_call<'_>>,
+    row: usize,
+    body: impl FnOnce(&mut Think<'_>, &Types) -> Result,
+) -> nt_status {
     let Ok(call) = required(call, "call") else { return nt_status::NT_NULL };
     // SAFETY: it is null or the context that `Callback::run` lent, which only commands touch. They
     // never call back into C with it, so no other reference to it is live.
@@ -169,7 +184,7 @@ pub unsafe fn command(
             .because("only thinks and handlers can give commands")
             .status();
     };
-    if let Some(failure) = failure {
+    if STOPS && let Some(failure) = failure {
         return nt_status::NT_TICK_FAILED.because(&failure.reason).status();
     }
     // The tick's limits are what panics.
@@ -180,7 +195,7 @@ pub unsafe fn command(
         Actor::Handler(cx) => body(cx, types),
     });
     if !matches!(status, nt_status::NT_OK | nt_status::NT_GONE) {
-        *failure = Some(Box::new(Failure { index: Some(row), reason: last_cause() }));
+        failure.get_or_insert_with(|| Box::new(Failure { index: Some(row), reason: last_cause() }));
     }
     status
 }

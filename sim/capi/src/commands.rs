@@ -5,11 +5,11 @@ use std::mem::MaybeUninit;
 
 use nextthink::{NextThink, Think, Tick};
 
-use crate::call::{command, nt_call};
+use crate::call::{act, command, nt_call};
 use crate::raw::{self, offer};
 use crate::status::nt_status;
 use crate::types::{
-    self, Types, ValueList, nt_component, nt_entity, nt_message, nt_think, nt_value,
+    self, NT_NO_ENTITY, Types, ValueList, nt_component, nt_entity, nt_message, nt_think, nt_value,
 };
 
 pub fn next_think(think: Option<&str>, now: Tick, ticks: u64) -> NextThink {
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn nt_emit(
 }
 
 /// Spawns an entity at the end of the stage. `entity` may be null, and gets the handle, which can be
-/// stored, sent and given commands at once.
+/// stored, sent and given commands at once. After an error it gets `NT_NO_ENTITY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_spawn(
     call: Option<&nt_call<'_>>,
@@ -66,15 +66,18 @@ pub unsafe extern "C" fn nt_spawn(
     value_count: usize,
     entity: Option<&mut MaybeUninit<nt_entity>>,
 ) -> nt_status {
+    let mut spawned = NT_NO_ENTITY;
     // SAFETY: the header's contract.
-    unsafe {
+    let status = unsafe {
         command(call, row, |cx, types| {
             let mut list = ValueList::new();
             types.values((values, value_count), &mut list)?;
-            offer(entity, cx.spawn_dynamic(&list)?.to_bits());
+            spawned = cx.spawn_dynamic(&list)?.to_bits();
             Ok(())
         })
-    }
+    };
+    offer(entity, spawned);
+    status
 }
 
 /// Ends any entity at the end of the stage. One that ends itself handles no more messages.
@@ -169,7 +172,7 @@ pub unsafe extern "C" fn nt_random(
 ) -> nt_status {
     // SAFETY: the header's contract.
     unsafe {
-        command(call, row, |cx, _| {
+        act::<false>(call, row, |cx, _| {
             let (out, mut random) = (raw::array_mut(out, count, "out")?, cx.random());
             out.iter_mut().for_each(|draw| _ = draw.write(random.bits()));
             Ok(())
@@ -178,7 +181,7 @@ pub unsafe extern "C" fn nt_random(
 }
 
 /// Fails the tick once the callback has returned, and blames the entity in `row`. `reason` may be
-/// null. This and all later commands of the call return `NT_TICK_FAILED`.
+/// null. This and all later commands of the call return `NT_TICK_FAILED`, except `nt_random`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_fail(
     call: Option<&nt_call<'_>>,

@@ -34,6 +34,8 @@ mod snapshot;
 
 mod save;
 
+mod inspect;
+
 mod space;
 
 mod search;

@@ -1,5 +1,6 @@
 //! Saves and loads, in memory or in files.
 
+use std::collections::HashSet;
 use std::ffi::{c_char, c_void};
 use std::fs::File;
 use std::io::Read;
@@ -33,8 +34,7 @@ impl From<LoadError> for Error {
         match error {
             LoadError::Io(_) => nt_status::NT_SYSTEM.because(error),
             // The error's own remedy is for Rust.
-            LoadError::Unknown { kind, name, .. } => nt_status::NT_BAD_SAVE
-                .because(format_args!("the save has the {kind} `{name}`, which the game lacks")),
+            LoadError::Unknown { kind, name, .. } => lacks(kind, &name),
             _ => nt_status::NT_BAD_SAVE.because(error),
         }
     }
@@ -46,13 +46,25 @@ fn whole<'a>(snapshot: Option<&'a nt_snapshot<'_>>) -> Result<&'a Snapshot> {
 }
 
 fn load(sim: &nt_sim, save: impl Read) -> Result {
-    let mut sim = sim.lock()?;
-    let snapshot = sim.read_save(save)?;
-    sim.restore(&snapshot);
+    let mut simulation = sim.lock()?;
+    let snapshot = simulation.read_save(save)?;
+    // Rust would keep plain bytes that it does not know, but C could neither read nor remove them.
+    let known: HashSet<&str> =
+        sim.types.components.iter().map(|it| it.descriptor().name()).collect();
+    let mut names = snapshot.archetypes().into_iter().flat_map(|it| it.components);
+    if let Some(name) = names.find(|it| !known.contains(&**it) && !it.starts_with("nextthink::")) {
+        return Err(lacks("component", &name));
+    }
+    simulation.restore(&snapshot);
     Ok(())
 }
 
-fn in_file(path: &str) -> impl Fn(Error) -> Error {
+fn lacks(kind: &str, name: &str) -> Error {
+    nt_status::NT_BAD_SAVE
+        .because(format_args!("the save has the {kind} `{name}`, which the game lacks"))
+}
+
+pub fn in_file(path: &str) -> impl Fn(Error) -> Error {
     move |error| error.status().because(format_args!("{path}: {}", last_cause()))
 }
 
@@ -99,7 +111,8 @@ pub unsafe extern "C" fn nt_snapshot_save_file(
 }
 
 /// Goes to a save of up to 1 GiB, with its tick and seed, as `nt_sim_restore` goes to a snapshot.
-/// Components, messages and scheduled thinks are matched by name.
+/// Components, messages and scheduled thinks are matched by name, and one that the game lacks is an
+/// error. Handles that the host kept from before may name other entities afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_sim_load(
     sim: *mut nt_sim,

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use atomic_refcell::{AtomicRefCell, AtomicRefMut};
-use nextthink::{Culprit, InputSender, Reader, Simulation, Tick, TickError};
+use nextthink::{Culprit, Fault, InputSender, Reader, Simulation, Tick, TickError};
 
 use crate::config::nt_config;
 use crate::game::nt_game;
@@ -102,6 +102,7 @@ pub unsafe extern "C" fn nt_sim_free(sim: *mut nt_sim) -> nt_status {
 
 /// Runs one tick, and publishes its snapshot. After `NT_TICK_FAILED` the tick has not happened at
 /// all, and its inputs still wait. `culprit` may be null, and gets the entity at fault, if any.
+/// Going past a limit is nobody's fault.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_sim_tick(
     sim: *mut nt_sim,
@@ -110,6 +111,8 @@ pub unsafe extern "C" fn nt_sim_tick(
     let body = |sim: &nt_sim| {
         let outcome = sim.lock()?.tick();
         let at_fault = match outcome {
+            // Whoever happens to go past a limit may have done nothing wrong.
+            Err(TickError { fault: Fault::Limit, .. }) => None,
             Err(TickError { culprit: Some(Culprit::Entity(entity)), .. }) => Some(entity),
             _ => None,
         };
@@ -149,7 +152,8 @@ pub unsafe extern "C" fn nt_sim_describe(
 }
 
 /// Goes back to the end of a recent tick, and drops the host's edits since. The ticks that follow
-/// take the inputs that they had before, which `nt_sim_amend` can correct.
+/// take the inputs that they had before, which `nt_sim_amend` can correct. Handles of entities that
+/// were spawned since are void.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_sim_rollback(sim: *mut nt_sim, tick: u64) -> nt_status {
     let body = |sim: &nt_sim| {
@@ -160,7 +164,7 @@ pub unsafe extern "C" fn nt_sim_rollback(sim: *mut nt_sim, tick: u64) -> nt_stat
 }
 
 /// Goes to a pinned snapshot of any simulation of the same game, without copying it. The ticks kept
-/// for rollback are dropped.
+/// for rollback are dropped, and handles of entities that the snapshot lacks are void.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nt_sim_restore(
     sim: *mut nt_sim,

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 use crate::raw;
 use crate::status::{Error, Result, nt_status};
 
-/// A handle to an entity. A stale one never names another. It can be kept in components and messages.
+/// A handle to an entity. It can be kept in components and messages. A stale one never names another,
+/// until a rollback, restore or load: handles born after the tick that it goes to are then given out anew.
 pub type nt_entity = u64;
 /// A component of a game. None is 0.
 pub type nt_component = u32;

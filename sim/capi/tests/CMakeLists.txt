@@ -5,7 +5,7 @@ set(CMAKE_C_STANDARD 11)
 
 add_subdirectory(.. nextthink)
 
-add_executable(tests main.c colony.c definitions.c edits.c mail.c space.c thinks.c threads.c time.c)
+add_executable(tests main.c colony.c definitions.c edits.c inspect.c mail.c space.c thinks.c threads.c time.c)
 # It finds leaks, and copies past the end of a buffer.
 target_compile_options(tests PRIVATE -g -fsanitize=address)
 target_link_options(tests PRIVATE -fsanitize=address)

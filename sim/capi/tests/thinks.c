@@ -136,6 +136,11 @@ static void blunder(const nt_call *call) {
     case RUNAWAY: while (nt_emit(call, 1, NOTE, &value, 4) == NT_OK) {} break;
     }
     CHECK(nt_despawn(call, 0, self) == NT_TICK_FAILED);
+    // Code that goes on unchecked still gets what it asked for.
+    uint64_t draws[2] = {0, 0};
+    OK(nt_random(call, 0, draws, 2));
+    CHECK(nt_spawn(call, 0, NULL, 0, &self) == NT_TICK_FAILED);
+    CHECK(draws[0] != draws[1] && self == NT_NO_ENTITY);
 }
 
 TEST(a_failed_tick_is_undone) {
@@ -157,7 +162,7 @@ TEST(a_failed_tick_is_undone) {
     };
     for (mistake = GIVE_UP; mistake <= RUNAWAY; mistake++) {
         REFUSED(nt_sim_tick(sims[0], &culprit), NT_TICK_FAILED, texts[mistake]);
-        CHECK(culprit == (mistake == BAD_ROW ? NT_NO_ENTITY : second));
+        CHECK(culprit == (mistake == BAD_ROW || mistake == RUNAWAY ? NT_NO_ENTITY : second));
         CHECK(describe(sims[0]).tick == 0 && describe(sims[0]).entities == 2 && get(sims[0], first, COUNT) == 1);
     }
     mistake = NONE;

@@ -95,6 +95,13 @@ TEST(bad_saves_change_nothing) {
     game = new_game();
     OK(nt_game_scheduled(game, on_count("lay", idle, NULL), &id));
     expect_misfit(game, save, "no handler for `Nudge`");
+    nt_sim *other = start(new_game(), (nt_config){0});
+    spawn_count(other, 1);
+    run(other, 1);
+    nt_save counts = save_of(other);
+    expect_misfit(nt_game_new(), counts, "component `Count`");
+    nt_save_free(&counts);
+    OK(nt_sim_free(other));
     free(copy);
     nt_save_free(&save);
     OK(nt_sim_free(sim));

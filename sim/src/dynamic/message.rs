@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nextthink_core::dynamic::{ValueError, ValueLayout};
+use nextthink_core::dynamic::{LayoutError, ValueError, ValueLayout};
 use nextthink_core::engine::TypeKey;
 
 /// A message, input or event whose values are bytes. Two with the same name, size and alignment are
@@ -19,8 +19,13 @@ struct Definition {
 
 impl MessageType {
     /// Defines a message.
+    ///
+    /// # Panics
+    ///
+    /// If the layout was made from a `Layout` whose alignment is over [`ValueLayout::MAX_ALIGN`].
     pub fn new(name: impl Into<String>, layout: ValueLayout) -> Self {
-        let name = name.into();
+        let (name, align) = (name.into(), layout.layout().align());
+        assert!(align <= ValueLayout::MAX_ALIGN, "`{name}`: {}", LayoutError::Align(align));
         Self(Arc::new(Definition { key: TypeKey::of_name(&name, layout.layout()), name, layout }))
     }
 

@@ -35,7 +35,7 @@ impl SavableMessage for DynamicLetter {
 
     #[cfg(feature = "json")]
     fn json(&self) -> nextthink_core::codec::Json {
-        nextthink_core::codec::json(&self.bytes[..])
+        self.kind.layout().json(&self.bytes)
     }
 }
 

@@ -125,9 +125,9 @@ impl Ticker {
         latest: &Snapshot,
         start: &Snapshot,
         inputs: &[Input],
-        attempt: Attempt<'_>,
+        (attempt, budget): (Attempt<'_>, &Budget),
     ) -> Snapshot {
-        let (tick, budget) = (latest.tick() + 1, &Budget::new(self.limits));
+        let tick = latest.tick() + 1;
         self.release_memory(world, tick);
         self.scratch.output.start_tick();
         self.meter.homes.deal_if_due(world, self.meter.crew.workers());

@@ -88,6 +88,7 @@ fn what_an_exclusive_step_sends_is_limited_and_checked() {
     limits.messages_per_tick = 10;
     let flood = |_: &mut World, step: &Step| (0..).for_each(|it| step.emit(Note(it)));
     let error = inline().exclusive(flood).limits(limits).build().unwrap().tick().unwrap_err();
+    assert_eq!(error.fault, nextthink::Fault::Limit);
     assert_mentions(error, &["more than 10 messages"]);
 
     let calls = std::sync::atomic::AtomicU64::new(0);

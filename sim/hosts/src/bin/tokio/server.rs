@@ -1,6 +1,7 @@
 //! Ticks on a blocking thread, and accepts connections on the async ones.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use nextthink::TickError;
 use nextthink::pace::{Pacer, Remote, Runner};
@@ -44,12 +45,18 @@ pub async fn serve(listener: TcpListener, shutdown: impl Future) -> Result<Arc<S
     tokio::pin!(shutdown);
     let outcome = loop {
         tokio::select! {
-            accepted = listener.accept() => {
-                let (inputs, snapshots) = (inputs.clone(), snapshots.clone());
-                let connection = Connection { socket: accepted?.0, inputs, snapshots };
-                joined += 1;
-                connections.spawn(connection.play(lobby, Player(joined)));
-            }
+            accepted = listener.accept() => match accepted {
+                Ok((socket, _)) => {
+                    let (inputs, snapshots) = (inputs.clone(), snapshots.clone());
+                    joined += 1;
+                    connections.spawn(Connection { socket, inputs, snapshots }.play(lobby, Player(joined)));
+                }
+                // Mostly a lack of file descriptors, which passes as connections end.
+                Err(cause) => {
+                    eprintln!("cannot accept a connection: {cause}");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            },
             Some(ended) = connections.join_next() => {
                 if let Err(cause) = ended? {
                     eprintln!("a connection failed: {cause}");
