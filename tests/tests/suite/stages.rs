@@ -84,9 +84,8 @@ fn an_exclusive_step_sends_for_the_next_tick_and_emits_at_once() {
 
 #[test]
 fn what_an_exclusive_step_sends_is_limited_and_checked() {
-    let mut limits = nextthink::Limits::default();
-    limits.messages_per_tick = 10;
-    let flood = |_: &mut World, step: &Step| (0..).for_each(|it| step.emit(Note(it)));
+    let limits = nextthink::Limits { messages_per_tick: 10, ..Default::default() };
+    let flood = |_: &mut World, step: &Step| (0..u64::MAX).for_each(|it| step.emit(Note(it)));
     let error = inline().exclusive(flood).limits(limits).build().unwrap().tick().unwrap_err();
     assert_eq!(error.fault, nextthink::Fault::Limit);
     assert_mentions(error, &["more than 10 messages"]);
