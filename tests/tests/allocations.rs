@@ -95,4 +95,9 @@ fn a_steady_tick_allocates_little_at_any_size() {
     // The big world has 22 more chunks, so even one allocation for each would show. The slack is
     // for lists that double as they fill.
     assert!(counts.iter().all(|&(_, [small, big])| small <= 40 && big <= small + 10));
+
+    // The first stage's buffers are free at once, while older ones are still kept for rollback.
+    let staged = || Simulation::builder().think(sway).stage().think(sway).rollback(4);
+    let [small, big] = [10_000, 100_000].map(|size| allocations_per_tick(staged(), size));
+    assert!(big <= small + 10, "{small} allocations in a small world, and {big} in a big one");
 }

@@ -12,46 +12,67 @@ use crate::sync::{Counted, is_unique};
 /// Above the longest log. Spares beyond this are all pinned by readers, who then free them.
 const MOST_SPARES: usize = 1100;
 
+/// A value that is written now and then needs more spares at some times than at others. Freeing one
+/// in every lull would mean making another, by a whole copy, in every rush.
+const TAKES_BEFORE_TRIMMING: u8 = 16;
+
+/// A version from the middle of a tick is free long before older ones that the log or a rollback
+/// holds. Only one that is passed over for longer than this is taken to be a stalled reader's.
+const TAKES_BEFORE_GIVING_UP: u8 = 64;
+
 /// Replaced versions of one value, oldest first, each with a note of type `N`.
 #[derive(Debug)]
-pub struct Spares<T, N = ()>(VecDeque<(Counted<T>, N)>);
+pub struct Spares<T, N = ()> {
+    versions: VecDeque<(Counted<T>, N)>,
+    /// How many takes in a row have found more free than they needed.
+    plenty: u8,
+    /// How many takes in a row have passed over the oldest.
+    passes: u8,
+}
 
 impl<T, N> Default for Spares<T, N> {
     fn default() -> Self {
-        Self(VecDeque::new())
+        Self { versions: VecDeque::new(), plenty: 0, passes: 0 }
     }
 }
 
 impl<T, N> Spares<T, N> {
     /// Keeps `version` until nobody else holds it.
     pub fn retire(&mut self, version: Counted<T>, note: N) -> &T {
-        if self.0.len() == MOST_SPARES {
-            self.0.pop_front();
+        if self.versions.len() == MOST_SPARES {
+            self.versions.pop_front();
         }
-        self.0.push_back((version, note));
-        &self.0[self.0.len() - 1].0
+        self.versions.push_back((version, note));
+        &self.versions[self.versions.len() - 1].0
     }
 
     /// A version that nobody else holds.
     pub fn take(&mut self) -> Option<(Counted<T>, N)> {
-        let oldest_free = self.0.iter_mut().position(|(version, _)| is_unique(version))?;
-        // Older ones belong to stalled readers. And with three free, there is one too many.
-        let mut is_free = |index| self.0.get_mut(index).is_some_and(|(it, _)| is_unique(it));
-        let surplus = usize::from(is_free(oldest_free + 1) && is_free(oldest_free + 2));
-        for _ in 0..oldest_free + surplus {
-            self.0.pop_front();
+        let oldest_free = self.versions.iter_mut().position(|(version, _)| is_unique(version))?;
+        // With three free, there is one too many.
+        let mut is_free = |index| self.versions.get_mut(index).is_some_and(|(it, _)| is_unique(it));
+        let has_plenty = is_free(oldest_free + 1) && is_free(oldest_free + 2);
+        self.plenty = if has_plenty { self.plenty.saturating_add(1) } else { 0 };
+        if self.plenty > TAKES_BEFORE_TRIMMING {
+            self.versions.remove(oldest_free);
         }
-        self.0.pop_front()
+        let taken = self.versions.remove(oldest_free);
+        self.passes = if oldest_free > 0 { self.passes + 1 } else { 0 };
+        if self.passes > TAKES_BEFORE_GIVING_UP {
+            self.versions.drain(..oldest_free);
+            self.passes = 0;
+        }
+        taken
     }
 
     /// Lets go of the versions that others hold. One of those that became current again would be
     /// retired a second time, and then never be free.
     pub fn keep_only_free(&mut self) {
-        self.0.retain_mut(|(version, _)| is_unique(version));
+        self.versions.retain_mut(|(version, _)| is_unique(version));
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter().map(|(version, _)| &**version)
+        self.versions.iter().map(|(version, _)| &**version)
     }
 }
 
@@ -112,7 +133,7 @@ impl<T: Recycle> Recycler<T> {
         self.spares.retire(from.clone(), self.journal.now());
         self.journal.note(Rows::All);
         // The versions after `to` are the first to lose their readers.
-        let spares = &mut self.spares.0;
+        let spares = &mut self.spares.versions;
         if let Some(position) = spares.iter().rposition(|(it, _)| Counted::ptr_eq(it, to)) {
             spares.remove(position);
             spares.rotate_left(position);
@@ -126,7 +147,7 @@ impl<T: Recycle> Recycler<T> {
 
     /// The rows in which the current version can differ from an old one.
     pub fn written_after(&self, is_old: impl Fn(&T) -> bool) -> Rows<'_> {
-        match self.spares.0.back() {
+        match self.spares.versions.back() {
             Some((previous, mark)) if is_old(previous) => self.journal.since(*mark),
             _ => Rows::All,
         }

@@ -12,7 +12,7 @@ fn edit<R>(scene: &mut Scene, edit: impl Fn(&mut World, Entity) -> R) -> f64 {
         let cost = time(PICKS, || people.iter().for_each(|&it| drop(edit(world, it))));
         scene.replace(&people);
         scene.tick();
-        if scene.sim.snapshot().tick() > Tick(20) {
+        if scene.sim.snapshot().tick() > Tick(100) {
             return cost;
         }
     }
